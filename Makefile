@@ -1,0 +1,47 @@
+# `make` builds the daemon and the client into $(BUILD). The other targets are in mk/, a file a topic.
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
+
+# No fused multiply-add: a stored model must predict the same bits on every machine.
+PROJECT_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Werror $(SANITIZE)
+PROJECT_CPPFLAGS = -D_GNU_SOURCE -DJOULEBOOK_VERSION='"$(VERSION)"' -Iserver
+SERVER_PACKAGES := libpq libmicrohttpd jansson libsodium libutf8proc lapacke openblas
+SERVER_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(SERVER_PACKAGES)))
+SERVER_LIBS = $(shell pkg-config --libs $(SERVER_PACKAGES)) -lcsv -lm
+
+SERVER_SOURCES := $(sort $(shell find server -name '*.c' ! -path server/main.c))
+SERVER_OBJECTS := $(SERVER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
+EMBEDDED := $(sort $(wildcard migrations/*.sql schema/*.json) $(shell find client/web -type f ! -name '.*' 2>/dev/null))
+
+.PHONY: all clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+all: $(if $(wildcard server/main.c),$(BUILD)/joulebookd,$(BUILD)/libserver.a)
+
+$(BUILD)/joulebookd: $(BUILD)/server/main.o $(BUILD)/libserver.a
+	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SERVER_LIBS)
+
+$(BUILD)/libserver.a: $(SERVER_OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_CPPFLAGS) $(SERVER_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Rewritten only when the list of files changes.
+$(BUILD)/embedded.c: FORCE
+	@mkdir -p $(@D)
+	@scripts/embed.sh $(foreach file,$(EMBEDDED),$(file) $(file)) client/web/chart.min.js $(CHART_JS) >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+$(BUILD)/embedded.o: $(BUILD)/embedded.c $(EMBEDDED) $(CHART_JS)
+	$(CC) $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

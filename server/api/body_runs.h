@@ -1,0 +1,16 @@
+/* The runs in a request's body, for the routes that take any upload format. */
+#pragma once
+
+#include "api/api.h"
+#include "run/finish.h"
+
+/* For such a route's query_names; it also needs QUERY_FIELDS. */
+#define BODY_RUNS_QUERY "format step partial"
+
+/* Hands each run to `take`, finished, with the query's fields as defaults. `warnings` gets those about the whole body. */
+bool body_runs_read(const struct call *call, enum run_purpose purpose,
+                    bool (*take)(void *context, struct run *run, struct error *err), void *context, json_t *warnings,
+                    struct error *err);
+
+/* Fills an empty run from the query's fields, unfinished. */
+bool body_runs_defaults(const struct call *call, struct run *run, struct error *err);

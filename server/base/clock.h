@@ -1,0 +1,17 @@
+/* Moments are microseconds since 1970, UTC. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MOMENT_ABSENT INT64_MIN
+enum { MOMENT_TEXT_SIZE = 40 };
+
+int64_t clock_now(void);
+double clock_monotonic_s(void);
+
+/* RFC 3339. A space may stand for the T; seconds, or the whole time, may be left out; no zone means UTC. */
+bool clock_parse(const char *text, int64_t *moment);
+
+/* RFC 3339 in UTC, with a fraction only where there is one. Returns `text`. */
+char *clock_format(int64_t moment, char text[MOMENT_TEXT_SIZE]);

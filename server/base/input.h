@@ -1,0 +1,17 @@
+/* The bytes of one uploaded file. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct input {
+    const char *name;    /* the multipart file name, or NULL */
+    const char *charset; /* from its Content-Type, or NULL */
+    const char *data;    /* not terminated */
+    size_t size;
+    bool mapped; /* data lies in a read-only mapping of a spool file */
+};
+
+/* Gives the pages read so far back to the system; the bytes stay readable. Whoever walks a whole input calls it every
+ * few megabytes, so that memory does not grow with an upload. Does nothing unless the input is mapped. */
+void input_release_pages(const struct input *input);

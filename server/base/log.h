@@ -1,0 +1,6 @@
+/* One line on stderr an event, from any thread. Control characters are escaped, so users' text cannot forge a line. */
+#pragma once
+
+#include "base/error.h"
+
+void log_line(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -1,0 +1,30 @@
+/* Allocation that cannot fail: sizes taken from input are limited first, so exhaustion aborts the process. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Release these with free(). */
+void *memory_new(size_t count, size_t size); /* zeroed */
+void *memory_resize(void *items, size_t count, size_t size);
+char *memory_text(const char *text); /* NULL gives NULL */
+
+/* Memory that is freed together. All zeros is an empty arena. One thread at a time. */
+struct arena {
+    struct arena_block *blocks;
+};
+
+void *arena_new(struct arena *arena, size_t count, size_t size); /* zeroed */
+char *arena_text(struct arena *arena, const char *text);         /* NULL gives NULL */
+char *arena_slice(struct arena *arena, const char *text, size_t length);
+char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Returns `items` with room for one more, zeroed. The array must have grown from empty through this function alone:
+ * its capacity is implied by `count`. Lowering `count` is allowed. */
+void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
+
+void arena_reset(struct arena *arena); /* forgets the contents, keeps one block for reuse */
+void arena_free(struct arena *arena);

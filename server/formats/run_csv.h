@@ -1,0 +1,26 @@
+/* Runs as a CSV table that is safe to open in a spreadsheet and uploads again as the same runs. */
+#pragma once
+
+#include "base/buffer.h"
+#include "run/run.h"
+
+struct name_list {
+    const char **names;
+    size_t count;
+};
+
+struct csv_layout {
+    /* Every name that the runs hold, each list sorted by fold_compare(). */
+    struct name_list counters, parameters, tags;
+    struct name_list metrics; /* headings of further numeric columns, written as metric:NAME and ignored on upload */
+    bool regions;             /* a row a region */
+    bool normalized;          /* rates, nruntime and scaling_factor in place of counts */
+};
+
+void csv_write_header(struct buffer *out, const struct csv_layout *layout);
+
+/* `metrics` holds a value or NAN for each of layout->metrics. */
+void csv_write_run(struct buffer *out, const struct csv_layout *layout, const struct run *run, const double *metrics);
+
+/* One cell of text, quoted as needed and never a formula. Every CSV that the daemon writes goes through it. */
+void csv_write_text(struct buffer *out, const char *text);

@@ -1,0 +1,31 @@
+/* Requests and replies as the API sees them. Each connection has its own thread, so a handler may block. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/input.h"
+#include "run/run.h"
+
+struct request {
+    struct arena arena; /* freed when the reply has been sent */
+    const char *id;
+    const char *method;
+    const char *path;
+    struct texts query;  /* in order; valid UTF-8; a name without a value has "" */
+    struct input *files; /* the whole body, or the parts of a multipart one; none if it is empty */
+    size_t file_count;
+};
+
+struct reply_stream {
+    /* Appends the next piece, or nothing at the end. On false the client sees a truncated reply. */
+    bool (*next)(void *context, struct buffer *out, struct error *err);
+    void (*close)(void *context); /* always called, before the request is freed */
+    void *context;
+};
+
+struct reply {
+    unsigned status;
+    const char *content_type;
+    struct texts headers; /* in the request's arena */
+    struct buffer body;
+    struct reply_stream stream; /* in place of the body, if `next` is set */
+};

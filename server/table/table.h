@@ -1,0 +1,35 @@
+/* Runs as rows of numbers, the same for fitting and predicting. Absent is NAN or NULL. */
+#pragma once
+
+#include "run/run.h"
+
+enum target { TARGET_RUNTIME, TARGET_POWER_SYS, TARGET_POWER_CPU, TARGET_POWER_MEM, TARGET_POWER_GPU, TARGET_COUNT };
+extern const char *const target_names[TARGET_COUNT + 1]; /* "runtime", "power_sys", ..., NULL */
+
+struct table_row {
+    int64_t run_id;
+    const char *application, *system, *version, *executable, *input, *scenario;
+    const char *counter_scope, *counter_mode; /* the run's own */
+    double frequency, nodes, num_mpi, num_omppn, processors;
+    double measured[TARGET_COUNT]; /* seconds and watts per node */
+    double cycles;                 /* in the run's own scope */
+    double scaling_factor;
+    double *rates;      /* by the table's counter_names */
+    double *parameters; /* by the table's parameter_names */
+};
+
+struct table {
+    struct arena arena;
+    struct table_row *rows;
+    size_t row_count;
+    const char **counter_names; /* without PAPI_TOT_CYC; sorted by fold_compare() */
+    size_t counter_count;
+    const char **parameter_names;
+    size_t parameter_count;
+    struct table_builder *builder; /* until table_finish() */
+};
+
+/* Start from all zeros, add finished runs (copied), finish, then read. */
+bool table_add(struct table *table, const struct run *run, struct error *err);
+void table_finish(struct table *table);
+void table_free(struct table *table);
