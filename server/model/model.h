@@ -10,6 +10,13 @@
 
 #include "table/table.h"
 
+enum {
+    MODEL_FORMAT = 1,
+    MODEL_RUNS_MIN = 4, /* to fit anything and still hold a run out */
+};
+
+#define MODEL_INTERVAL_LEVEL 0.9
+
 struct progress {
     /* Called often, from the fitting thread only, with 0 to 1. On false the fit ends with ERR_CANCELLED. */
     bool (*report)(void *context, double fraction);
@@ -23,7 +30,11 @@ extern const char *const model_request_keys[];
 /* Checks those keys' values before a job is queued, ignoring other keys, and says what the request means. */
 bool model_request_check(const json_t *request, const char **kind, const char **method, struct error *err);
 
-/* Returns the stored form. */
+/* For a checked request: the method that it means, and whether it names this target or names none. */
+const char *model_request_method(const json_t *request);
+bool model_request_wants(const json_t *request, enum target target);
+
+/* Returns the stored form. `progress` may be NULL. */
 json_t *model_fit(const struct table *table, const json_t *request, const struct progress *progress, struct error *err);
 
 struct model;
@@ -40,8 +51,10 @@ json_t *model_recommend(const struct model *model, const json_t *request, struct
 /* What a kind of model provides. what_if or recommend is NULL where the kind has none. */
 struct model_kind {
     const char *name;
-    /* Returns {"summary", "held_out", "state"}. The request has passed model_request_check(). */
-    json_t *(*fit)(const struct table *table, const json_t *request, const struct progress *progress, struct error *err);
+    /* Returns {"summary", "held_out", "state"}. The request has passed model_request_check(), the table has
+     * MODEL_RUNS_MIN rows, and `progress` and its `report` are not NULL. */
+    json_t *(*fit)(const struct table *table, const json_t *request, const struct progress *progress,
+                   struct error *err);
     void *(*load)(const json_t *state, struct error *err);
     void (*free)(void *state);
     json_t *(*predict)(const void *state, const struct run *run, struct error *err);

@@ -6,6 +6,8 @@
 enum target { TARGET_RUNTIME, TARGET_POWER_SYS, TARGET_POWER_CPU, TARGET_POWER_MEM, TARGET_POWER_GPU, TARGET_COUNT };
 extern const char *const target_names[TARGET_COUNT + 1]; /* "runtime", "power_sys", ..., NULL */
 
+enum { TABLE_CELLS_MAX = 100000000 }; /* runs times counter and parameter names */
+
 struct table_row {
     int64_t run_id;
     const char *application, *system, *version, *executable, *input, *scenario;
@@ -33,3 +35,6 @@ struct table {
 bool table_add(struct table *table, const struct run *run, struct error *err);
 void table_finish(struct table *table);
 void table_free(struct table *table);
+
+/* A row without rates or parameters that borrows the run's texts. */
+struct table_row table_row_of(const struct run *run);
