@@ -17,6 +17,9 @@ struct service {
     struct upload_cache *uploads;
     struct model_cache *models;
     struct job_board *jobs;
+    struct telemetry *telemetry;
+    bool public_read;
+    size_t max_body_size;
 };
 
 struct call {

@@ -10,8 +10,10 @@ struct request {
     const char *id;
     const char *method;
     const char *path;
-    struct texts query;  /* in order; valid UTF-8; a name without a value has "" */
-    struct input *files; /* the whole body, or the parts of a multipart one; none if it is empty */
+    const char *authorization; /* the header, or NULL */
+    const char *client;        /* its address */
+    struct texts query;        /* in order; valid UTF-8; a name without a value has "" */
+    struct input *files;       /* the whole body, or the parts of a multipart one; none if it is empty */
     size_t file_count;
 };
 

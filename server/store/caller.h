@@ -11,4 +11,5 @@ struct caller {
     int64_t token_id;
     enum role role;
     char name[256];
+    int64_t expires_at; /* the token's, or MOMENT_ABSENT */
 };
