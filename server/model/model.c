@@ -19,7 +19,7 @@ const char *const model_request_keys[] = {"kind",         "method",     "targets
 
 static const char *const kind_names[] = {"counters", "scaling", NULL};
 static const char *const method_names[] = {"auto", "mummi", NULL};
-static const struct model_kind *const kinds[] = {NULL};
+static const struct model_kind *const kinds[] = {&counters_kind, NULL};
 
 static const struct model_kind *kind_find(const char *name, struct error *err)
 {
@@ -72,6 +72,11 @@ static bool check_only_for(const json_t *request, const char *key, bool applies,
 {
     return applies || !is_given(request, key) ||
            error_set(err, ERR_INVALID, key, "%s applies only to %s; leave it out", key, what);
+}
+
+size_t model_minimum_runs(const char *kind)
+{
+    return text_equal(kind, "scaling") ? MODEL_SCALING_RUNS_MIN : MODEL_RUNS_MIN;
 }
 
 const char *model_request_method(const json_t *request)
@@ -131,10 +136,10 @@ json_t *model_fit(const struct table *table, const json_t *request, const struct
     const struct model_kind *kind = kind_find(kind_name, err);
     if (!kind)
         return NULL;
-    if (table->row_count < MODEL_RUNS_MIN) {
+    if (table->row_count < model_minimum_runs(kind_name)) {
         error_set(err, ERR_INVALID, NULL,
-                  "a fit needs at least %d runs and this training set has %zu; select more runs", MODEL_RUNS_MIN,
-                  table->row_count);
+                  "a fit needs at least %zu runs and this training set has %zu; select more runs",
+                  model_minimum_runs(kind_name), table->row_count);
         return NULL;
     }
     struct progress given = progress ? *progress : (struct progress){.threads = 1};

@@ -13,6 +13,7 @@
 enum {
     MODEL_FORMAT = 1,
     MODEL_RUNS_MIN = 4, /* to fit anything and still hold a run out */
+    MODEL_SCALING_RUNS_MIN = 3,
 };
 
 #define MODEL_INTERVAL_LEVEL 0.9
@@ -29,6 +30,9 @@ extern const char *const model_request_keys[];
 
 /* Checks those keys' values before a job is queued, ignoring other keys, and says what the request means. */
 bool model_request_check(const json_t *request, const char **kind, const char **method, struct error *err);
+
+/* The fewest runs that a kind can be fitted on. */
+size_t model_minimum_runs(const char *kind);
 
 /* For a checked request: the method that it means, and whether it names this target or names none. */
 const char *model_request_method(const json_t *request);
@@ -52,7 +56,7 @@ json_t *model_recommend(const struct model *model, const json_t *request, struct
 struct model_kind {
     const char *name;
     /* Returns {"summary", "held_out", "state"}. The request has passed model_request_check(), the table has
-     * MODEL_RUNS_MIN rows, and `progress` and its `report` are not NULL. */
+     * model_minimum_runs() rows, and `progress` and its `report` are not NULL. */
     json_t *(*fit)(const struct table *table, const json_t *request, const struct progress *progress,
                    struct error *err);
     void *(*load)(const json_t *state, struct error *err);

@@ -35,6 +35,15 @@ struct matrix matrix_gram(const struct matrix *a)
     return gram;
 }
 
+struct matrix matrix_select(const struct matrix *square, const size_t *chosen, size_t count)
+{
+    struct matrix part = matrix_new(count, count);
+    for (size_t j = 0; j < count; j++)
+        for (size_t i = 0; i < count; i++)
+            matrix_column(&part, j)[i] = matrix_column(square, chosen[j])[chosen[i]];
+    return part;
+}
+
 static void multiply(const struct matrix *a, enum CBLAS_TRANSPOSE how, const double *x, double *y)
 {
     memset(y, 0, (how == CblasTrans ? a->cols : a->rows) * sizeof *y);

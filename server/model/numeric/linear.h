@@ -21,6 +21,9 @@ static inline double *matrix_column(const struct matrix *matrix, size_t column)
 /* A'A, both triangles. The caller frees it. */
 struct matrix matrix_gram(const struct matrix *a);
 
+/* The rows and columns of a square matrix that `chosen` numbers. The caller frees it. */
+struct matrix matrix_select(const struct matrix *square, const size_t *chosen, size_t count);
+
 /* y = Ax and y = A'x. */
 void matrix_times(const struct matrix *a, const double *x, double *y);
 void matrix_transposed_times(const struct matrix *a, const double *x, double *y);

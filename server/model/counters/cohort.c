@@ -1,0 +1,248 @@
+/* Narrows all runs down to a complete block of runs by counters. Nothing is imputed. */
+#include "model/counters/cohort.h"
+
+#include <stdlib.h>
+
+#include "model/counters/wording.h"
+
+struct narrowing {
+    struct problem *problem;
+    struct cohort *cohort;
+    json_t *warnings;
+};
+
+typedef bool row_test(const struct narrowing *narrowing, size_t row);
+
+static bool has_target(const struct narrowing *narrowing, size_t row)
+{
+    return narrowing->problem->table->rows[row].measured[narrowing->cohort->target] > 0;
+}
+
+static bool has_cycles(const struct narrowing *narrowing, size_t row)
+{
+    return narrowing->problem->table->rows[row].cycles > 0 && isnormal(narrowing->cohort->measured[row]);
+}
+
+static bool has_frequency(const struct narrowing *narrowing, size_t row)
+{
+    return narrowing->problem->samples[row].frequency > 0;
+}
+
+static bool has_activity(const struct narrowing *narrowing, size_t row)
+{
+    return isnormal(sample_activity(&narrowing->problem->samples[row]));
+}
+
+static bool is_per_processor(const struct narrowing *narrowing, size_t row)
+{
+    return !isnan(sample_scope_factor(&narrowing->problem->table->rows[row], "per_processor"));
+}
+
+static bool has_counters(const struct narrowing *narrowing, size_t row)
+{
+    const struct indices *counters = &narrowing->cohort->counters;
+    for (size_t i = 0; i < counters->count; i++)
+        if (!isfinite(narrowing->problem->samples[row].rates[counters->items[i]]))
+            return false;
+    return true;
+}
+
+static void keep_rows(struct narrowing *narrowing, row_test *test, const char *lack)
+{
+    struct indices *rows = &narrowing->cohort->rows;
+    struct listing left = {.arena = &narrowing->problem->arena};
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (test(narrowing, rows->items[i]))
+            rows->items[kept++] = rows->items[i];
+        else
+            listing_add_run(&left, narrowing->problem->table->rows[rows->items[i]].run_id);
+    if (left.count && kept)
+        warn_of_target(narrowing->warnings, target_names[narrowing->cohort->target], "runs_left_out",
+                       "left out %zu of %zu runs for lack of %s (ids %s)", left.count, rows->count, lack,
+                       listing_text(&left));
+    rows->count = kept;
+}
+
+/* An input is worth the runs that lack it while those are the fewer. */
+static bool keep_rows_if_most(struct narrowing *narrowing, row_test *test, const char *lack)
+{
+    const struct indices *rows = &narrowing->cohort->rows;
+    size_t having = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        having += test(narrowing, rows->items[i]);
+    if (2 * having < rows->count || having < MODEL_RUNS_MIN)
+        return false;
+    keep_rows(narrowing, test, lack);
+    return true;
+}
+
+static bool frequency_varies(const struct narrowing *narrowing)
+{
+    const struct indices *rows = &narrowing->cohort->rows;
+    double low = NAN, high = NAN;
+    for (size_t i = 0; i < rows->count; i++) {
+        low = fmin(low, narrowing->problem->samples[rows->items[i]].frequency);
+        high = fmax(high, narrowing->problem->samples[rows->items[i]].frequency);
+    }
+    return low < high;
+}
+
+static bool counter_varies(const struct narrowing *narrowing, size_t counter)
+{
+    const struct indices *rows = &narrowing->cohort->rows;
+    double first = NAN;
+    for (size_t i = 0; i < rows->count; i++) {
+        double rate = narrowing->problem->samples[rows->items[i]].rates[counter];
+        first = isfinite(first) ? first : rate;
+        /* Equal rates differ in their last bits once they have been counts. */
+        if (fabs(rate - first) > 1e-12 * fabs(first))
+            return true;
+    }
+    return false;
+}
+
+static void drop_constant_counters(struct narrowing *narrowing)
+{
+    struct indices *counters = &narrowing->cohort->counters;
+    struct listing left = {.arena = &narrowing->problem->arena};
+    size_t kept = 0;
+    for (size_t i = 0; i < counters->count; i++)
+        if (counter_varies(narrowing, counters->items[i]))
+            counters->items[kept++] = counters->items[i];
+        else
+            listing_add(&left, narrowing->problem->table->counter_names[counters->items[i]]);
+    counters->count = kept;
+    if (left.count)
+        warn_of_target(narrowing->warnings, target_names[narrowing->cohort->target], "counters_left_out",
+                       "left out counters whose rate never varies: %s", listing_text(&left));
+}
+
+/* Adds `change` to the tally of each counter that the row holds. */
+static void tally(const struct narrowing *narrowing, size_t row, long change, long *holders)
+{
+    const struct indices *counters = &narrowing->cohort->counters;
+    for (size_t j = 0; j < counters->count; j++)
+        holders[j] += isfinite(narrowing->problem->samples[row].rates[counters->items[j]]) ? change : 0;
+}
+
+/* Takes counters one by one, always that which costs the fewest runs, and numbers them from 1 in `turn`. Returns the
+ * turn at which runs squared times counters was largest: a run is worth more than a counter, since counters overlap. */
+static size_t order_counters(const struct narrowing *narrowing, size_t *turn)
+{
+    const struct indices *counters = &narrowing->cohort->counters;
+    struct indices rows = indices_thin(narrowing->cohort->rows, SIZE_MAX);
+    long *holders = memory_new(counters->count + 1, sizeof *holders);
+    for (size_t i = 0; i < rows.count; i++)
+        tally(narrowing, rows.items[i], 1, holders);
+    size_t best_turn = 0;
+    double best_score = 0;
+    for (size_t now = 1; now <= counters->count; now++) {
+        size_t next = counters->count;
+        for (size_t j = 0; j < counters->count; j++)
+            if (!turn[j] && (next == counters->count || holders[j] > holders[next]))
+                next = j;
+        if (holders[next] < MODEL_RUNS_MIN)
+            break;
+        turn[next] = now;
+        for (size_t i = rows.count; (size_t)holders[next] < rows.count && i-- > 0;)
+            if (!isfinite(narrowing->problem->samples[rows.items[i]].rates[counters->items[next]])) {
+                tally(narrowing, rows.items[i], -1, holders);
+                rows.items[i] = rows.items[--rows.count];
+            }
+        double score = (double)rows.count * (double)rows.count * (double)now;
+        if (score > best_score) {
+            best_score = score;
+            best_turn = now;
+        }
+    }
+    free(holders);
+    free(rows.items);
+    return best_turn;
+}
+
+static void drop_rare_counters(struct narrowing *narrowing)
+{
+    struct indices *counters = &narrowing->cohort->counters;
+    size_t *turn = memory_new(counters->count + 1, sizeof *turn), kept = 0;
+    size_t last_turn = order_counters(narrowing, turn);
+    struct listing left = {.arena = &narrowing->problem->arena};
+    for (size_t j = 0; j < counters->count; j++)
+        if (turn[j] && turn[j] <= last_turn)
+            counters->items[kept++] = counters->items[j];
+        else
+            listing_add(&left, narrowing->problem->table->counter_names[counters->items[j]]);
+    counters->count = kept;
+    free(turn);
+    if (left.count)
+        warn_of_target(narrowing->warnings, target_names[narrowing->cohort->target], "counters_left_out",
+                       "left out counters that too few runs hold (to use them, select those runs): %s",
+                       listing_text(&left));
+}
+
+static void choose_inputs(struct narrowing *narrowing)
+{
+    struct cohort *cohort = narrowing->cohort;
+    const char *name = target_names[cohort->target];
+    if (cohort->target == TARGET_RUNTIME)
+        cohort->per_processor =
+            keep_rows_if_most(narrowing, is_per_processor, "the nodes or processors that give cycles per processor");
+    else if (narrowing->problem->per_second) {
+        cohort->activity = keep_rows_if_most(narrowing, has_activity,
+                                             "a runtime, or of the nodes and processors that convert their scope");
+        if (!cohort->activity)
+            warn_of_target(narrowing->warnings, name, "no_runtime",
+                           "most runs have no runtime, so events per second, which predict power best, are not used");
+    }
+    cohort->frequency = frequency_varies(narrowing) && keep_rows_if_most(narrowing, has_frequency, "a frequency");
+    drop_constant_counters(narrowing);
+    drop_rare_counters(narrowing);
+    keep_rows(narrowing, has_counters, "counters that the others hold");
+    drop_constant_counters(narrowing);
+    cohort->frequency = cohort->frequency && frequency_varies(narrowing);
+    if (!cohort->frequency)
+        warn_of_target(narrowing->warnings, name, "one_frequency",
+                       "the runs share one frequency or mostly record none, so the frequency term is left out");
+}
+
+static bool check_enough(struct cohort *cohort, const char *what, struct error *err)
+{
+    size_t count = cohort->rows.count;
+    if (count >= MODEL_RUNS_MIN)
+        return true;
+    cohort->rows.count = 0;
+    return error_set(err, ERR_INVALID, "targets", "a fit of %s needs at least %d runs with %s, and there are %zu",
+                     target_names[cohort->target], MODEL_RUNS_MIN, what, count);
+}
+
+bool cohort_choose(struct problem *problem, enum target target, struct indices offered, json_t *warnings,
+                   struct error *err)
+{
+    const struct table *table = problem->table;
+    struct cohort *cohort = &problem->cohorts[target];
+    *cohort = (struct cohort){
+        .target = target,
+        .rows = {arena_new(&problem->arena, table->row_count, sizeof(size_t)), table->row_count},
+        .counters = {arena_new(&problem->arena, offered.count + 1, sizeof(size_t)), offered.count},
+        .measured = arena_new(&problem->arena, table->row_count, sizeof(double)),
+    };
+    for (size_t i = 0; i < table->row_count; i++) {
+        cohort->rows.items[i] = i;
+        cohort->measured[i] = table->rows[i].measured[target] / sample_unit(&problem->samples[i], target);
+    }
+    for (size_t j = 0; j < offered.count; j++)
+        cohort->counters.items[j] = offered.items[j];
+
+    struct narrowing narrowing = {problem, cohort, warnings};
+    keep_rows(&narrowing, has_target, "a measured value above 0");
+    if (!check_enough(cohort, "a measured value above 0", err))
+        return false;
+    keep_rows(&narrowing, has_cycles, "cycles (" COUNTER_CYCLES ")");
+    if (!check_enough(cohort, "both that and cycles (" COUNTER_CYCLES ")", err))
+        return false;
+    choose_inputs(&narrowing);
+    if (!cohort->counters.count)
+        warn_of_target(warnings, target_names[target], "no_counters",
+                       "no counter besides cycles varies over the runs, so the model uses none");
+    return true;
+}

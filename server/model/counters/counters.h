@@ -1,0 +1,9 @@
+/* The parts of counters_kind. `state` is a struct counter_model. */
+#pragma once
+
+#include "model/model.h"
+
+json_t *counters_fit(const struct table *table, const json_t *request, const struct progress *progress,
+                     struct error *err);
+json_t *counters_predict(const void *state, const struct run *run, struct error *err);
+json_t *counters_what_if(const void *state, const struct run *run, const json_t *request, struct error *err);

@@ -1,0 +1,110 @@
+/* Evaluates, prints and stores equations. */
+#include "model/counters/equation.h"
+
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "model/counters/stored.h"
+
+enum { FREQUENCY_POWER_MAX = 16 };
+
+double term_value(const struct term *term, const struct sample *sample)
+{
+    double value = term->counter == TERM_NO_COUNTER ? 1 : sample->rates[term->counter];
+    if (term->per_second)
+        value *= sample_activity(sample);
+    for (int i = 0; i < abs(term->frequency_power); i++)
+        value = term->frequency_power > 0 ? value * sample->frequency : value / sample->frequency;
+    return value;
+}
+
+const char *term_name(const struct term *term, const char *const *counter_names, struct arena *arena)
+{
+    const char *events = term->counter == TERM_NO_COUNTER ? NULL : counter_names[term->counter];
+    if (term->per_second)
+        events = arena_printf(arena, "%s/ns", events ? events : COUNTER_CYCLES);
+    int power = term->frequency_power;
+    if (power == 0)
+        return events ? events : "1";
+    const char *factor = abs(power) == 1 ? "f" : arena_printf(arena, "f^%d", abs(power));
+    if (power < 0)
+        return arena_printf(arena, "%s/%s", events ? events : "1", factor);
+    return events ? arena_printf(arena, "%s*%s", events, factor) : factor;
+}
+
+double equation_value(const struct equation *equation, const struct sample *sample)
+{
+    double sum = equation->intercept;
+    for (size_t i = 0; i < equation->count; i++)
+        sum += equation->terms[i].coefficient * term_value(&equation->terms[i], sample);
+    return sum;
+}
+
+void equation_drop_zeros(struct equation *equation)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < equation->count; i++)
+        if (isnormal(equation->terms[i].coefficient))
+            equation->terms[kept++] = equation->terms[i];
+    equation->count = kept;
+}
+
+void equation_mark_usage(const struct equation *equation, struct usage *usage)
+{
+    for (size_t i = 0; i < equation->count; i++) {
+        const struct term *term = &equation->terms[i];
+        if (term->counter != TERM_NO_COUNTER)
+            usage->counters[term->counter] = true;
+        usage->frequency = usage->frequency || term->frequency_power;
+        usage->runtime = usage->runtime || term->per_second;
+    }
+}
+
+json_t *equation_formula(const struct equation *equation, enum target target, const char *const *counter_names)
+{
+    struct arena arena = {0};
+    const char *text = arena_printf(&arena, "%s = %.5g", target == TARGET_RUNTIME ? "nruntime" : target_names[target],
+                                    equation->intercept);
+    for (size_t i = 0; i < equation->count; i++) {
+        const struct term *term = &equation->terms[i];
+        text = arena_printf(&arena, "%s %c %.5g*%s", text, term->coefficient < 0 ? '-' : '+', fabs(term->coefficient),
+                            term_name(term, counter_names, &arena));
+    }
+    json_t *formula = json_string(text);
+    arena_free(&arena);
+    return formula;
+}
+
+json_t *equation_save(const struct equation *equation)
+{
+    json_t *terms = json_array();
+    for (size_t i = 0; i < equation->count; i++) {
+        const struct term *term = &equation->terms[i];
+        json_t *counter = term->counter == TERM_NO_COUNTER ? json_null() : json_integer((json_int_t)term->counter);
+        json_array_append_new(terms,
+                              json_pack("{s:o,s:b,s:i,s:f}", "counter", counter, "per_second", term->per_second,
+                                        "frequency_power", term->frequency_power, "coefficient", term->coefficient));
+    }
+    return json_pack("{s:o,s:o}", "intercept", json_number_or_null(equation->intercept), "terms", terms);
+}
+
+bool equation_load(struct equation *equation, const json_t *stored, size_t counter_count, struct arena *arena)
+{
+    const json_t *terms = json_object_get(stored, "terms");
+    equation->intercept = stored_number(stored, "intercept");
+    equation->count = json_array_size(terms);
+    equation->terms = arena_new(arena, equation->count + 1, sizeof *equation->terms);
+    for (size_t i = 0; i < equation->count; i++) {
+        const json_t *item = json_array_get(terms, i), *counter = json_object_get(item, "counter");
+        struct term *term = &equation->terms[i];
+        double power = stored_number(item, "frequency_power");
+        term->counter = TERM_NO_COUNTER;
+        if (!(fabs(power) <= FREQUENCY_POWER_MAX) ||
+            (!json_is_null(counter) && !stored_index(counter, counter_count, &term->counter)))
+            return false;
+        term->per_second = json_is_true(json_object_get(item, "per_second"));
+        term->frequency_power = (int)power;
+        term->coefficient = stored_number(item, "coefficient");
+    }
+    return json_is_array(terms) && isfinite(equation->intercept);
+}

@@ -1,0 +1,35 @@
+/* A sum of terms, each a coefficient times a rate, the activity and a power of the frequency, or some of those. */
+#pragma once
+
+#include "model/counters/method.h"
+
+#define TERM_NO_COUNTER SIZE_MAX
+
+struct term {
+    size_t counter;
+    bool per_second;
+    int frequency_power;
+    double coefficient;
+};
+
+struct equation {
+    double intercept;
+    struct term *terms;
+    size_t count;
+};
+
+/* Without the coefficient. */
+double term_value(const struct term *term, const struct sample *sample);
+
+/* "PAPI_L2_TCM", "1/f", "f^3", "PAPI_L2_TCM/ns*f^2" */
+const char *term_name(const struct term *term, const char *const *counter_names, struct arena *arena);
+
+double equation_value(const struct equation *equation, const struct sample *sample);
+void equation_drop_zeros(struct equation *equation);
+void equation_mark_usage(const struct equation *equation, struct usage *usage);
+
+/* "power_sys = 101.2 + 9120*PAPI_L2_TCM", as a JSON string. */
+json_t *equation_formula(const struct equation *equation, enum target target, const char *const *counter_names);
+
+json_t *equation_save(const struct equation *equation);
+bool equation_load(struct equation *equation, const json_t *stored, size_t counter_count, struct arena *arena);

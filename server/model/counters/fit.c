@@ -1,0 +1,120 @@
+/* A counter fit from start to end: choose what can be fitted, train and validate, explain, store. */
+#include "base/fold.h"
+#include "base/json.h"
+#include "model/counters/counters.h"
+#include "model/counters/ranking.h"
+#include "model/counters/summary.h"
+#include "model/counters/wording.h"
+
+enum { SYSTEMS_MAX = 100 };
+
+static void note_system(struct counter_model *model, const char *system)
+{
+    for (size_t i = 0; system && i < model->system_count; i++)
+        if (fold_compare(model->systems[i], system) == 0)
+            return;
+    if (system && model->system_count < SYSTEMS_MAX)
+        model->systems[model->system_count++] = system;
+}
+
+/* Records what the training runs span, for a prediction's warnings. Texts are borrowed from the table. */
+static void survey(const struct problem *problem, struct counter_model *model)
+{
+    const struct table *table = problem->table;
+    model->counter_names = table->counter_names;
+    model->counter_count = table->counter_count;
+    model->scopes = problem->scopes;
+    model->mode = problem->mode;
+    model->per_processor = problem->cohorts[TARGET_RUNTIME].per_processor;
+    for (enum target target = 0; target < TARGET_COUNT; target++)
+        model->several_frequencies = model->several_frequencies || problem->cohorts[target].frequency;
+    model->systems = arena_new(&model->arena, SYSTEMS_MAX, sizeof *model->systems);
+    model->rates = arena_new(&model->arena, table->counter_count + 1, sizeof *model->rates);
+    model->frequency = model->activity = (struct range){NAN, NAN};
+    for (size_t j = 0; j < table->counter_count; j++)
+        model->rates[j] = (struct range){NAN, NAN};
+    for (size_t i = 0; i < problem->rows.count; i++) {
+        const struct sample *sample = &problem->samples[problem->rows.items[i]];
+        note_system(model, table->rows[problem->rows.items[i]].system);
+        range_include(&model->frequency, sample->frequency);
+        range_include(&model->activity, sample_activity(sample));
+        for (size_t j = 0; j < table->counter_count; j++)
+            range_include(&model->rates[j], sample->rates[j]);
+    }
+}
+
+static void warn_of_systems(const struct counter_model *model, json_t *warnings, struct arena *arena)
+{
+    struct listing systems = {.arena = arena};
+    for (size_t i = 0; i < model->system_count; i++)
+        listing_add(&systems, model->systems[i]);
+    if (systems.count > 1)
+        json_warn(warnings, "mixed_systems",
+                  "the runs come from several systems (%s) and are fitted together, though an event costs differently "
+                  "on each; select one system for a better model",
+                  listing_text(&systems));
+}
+
+static void keep_correlations(const struct problem *problem, const struct correlations *correlations,
+                              struct counter_model *model)
+{
+    const struct indices *counters = &problem->counters;
+    for (size_t i = 0; i < counters->count; i++)
+        for (size_t j = i + 1; j < counters->count; j++) {
+            struct correlation pair = {counters->items[i], counters->items[j],
+                                       correlations_get(correlations, counters->items[i], counters->items[j])};
+            if (fabs(pair.spearman) < problem->thresholds.what_if)
+                continue;
+            model->correlations = arena_grow(&model->arena, model->correlations, model->correlation_count, sizeof pair);
+            model->correlations[model->correlation_count++] = pair;
+        }
+}
+
+static json_t *report(const struct problem *problem, struct counter_model *model,
+                      const struct validation validations[TARGET_COUNT], json_t *warnings, struct arena *arena)
+{
+    counter_model_mark_usage(model);
+    warn_of_systems(model, warnings, arena);
+    json_t *targets = json_object(), *held_out = json_array();
+    for (enum target target = 0; target < TARGET_COUNT; target++) {
+        if (!model->targets[target].predictor || model->targets[target].hidden)
+            continue;
+        json_object_set_new(targets, target_names[target],
+                            summary_target(problem, model, target, &validations[target], warnings));
+        summary_held_out(problem, target, &validations[target], held_out, warnings);
+    }
+    struct correlations correlations = correlations_make(problem, arena);
+    keep_correlations(problem, &correlations, model);
+    json_t *ranking = ranking_make(problem, model, validations, &correlations);
+    matrix_free(&correlations.spearman);
+    return json_pack("{s:{s:s,s:o,s:O,s:o,s:o},s:o,s:o}", "summary", "method", model->method->name, "needs",
+                     summary_needs(model), "warnings", warnings, "targets", targets, "ranking", ranking, "held_out",
+                     held_out, "state", counter_model_save(model));
+}
+
+json_t *counters_fit(const struct table *table, const json_t *request, const struct progress *progress,
+                     struct error *err)
+{
+    struct counter_model model = {.method = method_find(model_request_method(request))};
+    if (!model.method)
+        model.method = &mummi_method;
+    struct problem problem;
+    struct validation validations[TARGET_COUNT] = {0};
+    struct arena arena = {0};
+    json_t *warnings = json_array(), *fitted = NULL;
+    if (!problem_make(&problem, table, request, model.method->per_second, warnings, err))
+        goto done;
+    survey(&problem, &model);
+    if (!validation_run(&problem, &model, progress, validations, &arena, err))
+        goto done;
+    fitted = report(&problem, &model, validations, warnings, &arena);
+    if (!fitted)
+        error_set(err, ERR_INVALID, NULL, "the fit overflowed; look for runs with absurd counts and exclude them");
+done:
+    json_decref(warnings);
+    validation_free(validations);
+    arena_free(&arena);
+    arena_free(&model.arena);
+    problem_free(&problem);
+    return fitted;
+}

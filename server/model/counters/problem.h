@@ -1,0 +1,47 @@
+/* What a counter fit works on. Real collections are ragged, so each target has its own cohort: runs that measured it
+ * and counters that all of those runs hold. Read-only once made. */
+#pragma once
+
+#include "model/counters/sample.h"
+#include "model/model.h"
+#include "model/thresholds.h"
+
+enum { PROBLEM_COUNTERS_MAX = 500 };
+
+/* Indices into the table's rows or counters, ascending. */
+struct indices {
+    size_t *items;
+    size_t count;
+};
+
+struct cohort {
+    enum target target;
+    struct indices rows; /* none where the target is not fitted */
+    struct indices counters;
+    double *measured;   /* by table row: watts, or nruntime */
+    bool frequency;     /* every row has one, and they differ */
+    bool activity;      /* every row has one, and the method may use it */
+    bool per_processor; /* of runtime: no row has cycles of a scope that could not be divided */
+    bool hidden;        /* runtime that was not asked for, fitted because power depends on it */
+};
+
+struct problem {
+    struct arena arena;
+    const struct table *table;
+    struct sample *samples; /* by table row */
+    struct scopes scopes;
+    const char *mode; /* the commonest counter_mode */
+    struct cohort cohorts[TARGET_COUNT];
+    struct indices rows, counters; /* those of any cohort */
+    struct thresholds thresholds;
+    size_t max_counters; /* 0 for no limit */
+    bool per_second;     /* whether power may depend on events per second */
+};
+
+/* Adds a warning for all that is left out. Free the problem whatever the outcome. */
+bool problem_make(struct problem *problem, const struct table *table, const json_t *request, bool per_second,
+                  json_t *warnings, struct error *err);
+void problem_free(struct problem *problem);
+
+/* At most `most` of the indices, drawn at random but always alike. Release `items` with free(). */
+struct indices indices_thin(struct indices all, size_t most);

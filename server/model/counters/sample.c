@@ -1,0 +1,29 @@
+/* Scope conversion, by the same rules as a stored run's. */
+#include "model/counters/sample.h"
+
+#include "run/normalize.h"
+
+double sample_scope_factor(const struct table_row *row, const char *scope)
+{
+    struct run run = {.counter_scope = row->counter_scope,
+                      .nodes = row->nodes,
+                      .num_mpi = row->num_mpi,
+                      .num_omppn = row->num_omppn,
+                      .processors = row->processors};
+    return run_scope_factor(&run, scope);
+}
+
+struct sample sample_of(const struct table_row *row, const struct scopes *scopes)
+{
+    struct table_row scoped = *row;
+    if (!row->counter_scope && scopes->assumed) {
+        scoped.counter_scope = scopes->assumed;
+        double factor = sample_scope_factor(&scoped, "per_processor");
+        scoped.scaling_factor = isnan(factor) ? row->cycles : row->cycles * factor;
+    }
+    return (struct sample){.rates = row->rates,
+                           .frequency = row->frequency,
+                           .cycles = row->cycles * sample_scope_factor(&scoped, scopes->basis),
+                           .runtime = row->measured[TARGET_RUNTIME],
+                           .scaling_factor = scoped.scaling_factor};
+}

@@ -1,0 +1,36 @@
+/* A run as a counter model sees it, the same for fitting and predicting. Unknown is NAN. */
+#pragma once
+
+#include "table/table.h"
+
+struct sample {
+    const double *rates;   /* by the training table's counters */
+    double frequency;      /* GHz */
+    double cycles;         /* in the model's basis */
+    double runtime;        /* seconds; measured, or predicted where it was not */
+    double scaling_factor; /* nruntime times this is seconds */
+};
+
+/* How counts are brought to one scope. Both are NULL where the training runs name no scope. */
+struct scopes {
+    const char *assumed; /* for a run that names none */
+    const char *basis;   /* what cycles are converted to */
+};
+
+/* What the row's counts are multiplied by to reach `scope`; NAN where that takes an unknown count of processors. */
+double sample_scope_factor(const struct table_row *row, const char *scope);
+
+/* Takes the row's rates as they are. Cycles that cannot be converted are NAN. */
+struct sample sample_of(const struct table_row *row, const struct scopes *scopes);
+
+/* Billions of cycles a second: the frequency times the number of busy cores. */
+static inline double sample_activity(const struct sample *sample)
+{
+    return sample->cycles / sample->runtime / 1e9;
+}
+
+/* What a predicted value is multiplied by to give seconds or watts. */
+static inline double sample_unit(const struct sample *sample, enum target target)
+{
+    return target == TARGET_RUNTIME ? sample->scaling_factor : 1;
+}

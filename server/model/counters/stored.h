@@ -1,0 +1,16 @@
+/* Numbers in a model's stored form, where null stands for NAN. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/memory.h"
+
+double stored_number(const json_t *object, const char *key);
+
+/* False unless the value is a number from 0 to under `count`. */
+bool stored_index(const json_t *value, size_t count, size_t *index);
+
+json_t *stored_numbers_save(const double *values, size_t count);
+
+/* NULL unless the key holds an array of exactly `count`. */
+double *stored_numbers(const json_t *object, const char *key, size_t count, struct arena *arena);

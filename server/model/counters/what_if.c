@@ -1,0 +1,157 @@
+/* MuMMI's step 6: changing one counter by x% changes each counter correlated with it by Spearman's rho times x%, and
+ * the model then gives the new runtime and power. Cycles stay as they are. */
+#include "base/fold.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "model/counters/counters.h"
+#include "model/counters/predict.h"
+
+#define CHANGES "counter_change_percent"
+#define CHANGE_PERCENT_MAX 1e6
+
+enum { FREQUENCY_GHZ_MAX = 10 };
+
+/* Seconds and watts; NAN where the model has no such target. */
+struct outcome {
+    double values[TARGET_COUNT];
+};
+
+static bool read_change(const struct counter_model *model, const char *name, const json_t *value, double *asked,
+                        struct error *err)
+{
+    size_t j = 0;
+    while (j < model->counter_count && fold_compare(name, model->counter_names[j]) != 0)
+        j++;
+    if (fold_compare(name, COUNTER_CYCLES) == 0)
+        return error_set(err, ERR_INVALID, CHANGES, "rates are per cycle, so " COUNTER_CYCLES " cannot be changed");
+    if (j == model->counter_count) {
+        text_unknown(err, "counter", name, model->counter_names);
+        return error_set(err, ERR_INVALID, CHANGES, "the model was not trained on it: %s", err->message);
+    }
+    if (!isnan(asked[j]))
+        return error_set(err, ERR_INVALID, CHANGES, "%s is changed twice", model->counter_names[j]);
+    asked[j] = json_number_value(value);
+    return (json_is_number(value) && asked[j] >= -100 && asked[j] <= CHANGE_PERCENT_MAX) ||
+           error_set(err, ERR_INVALID, CHANGES, "the change of %s must be a number of percent from -100 to %.0f", name,
+                     CHANGE_PERCENT_MAX);
+}
+
+/* Each counter's change in percent. One that was asked for stands; the others add up what is passed on to them. */
+static double *read_changes(struct question *question, json_t *given, struct error *err)
+{
+    const struct counter_model *model = question->model;
+    if (given && !json_is_null(given) && !json_is_object(given)) {
+        error_set(err, ERR_INVALID, CHANGES, CHANGES " must be an object, such as {\"PAPI_TLB_DM\": -20}");
+        return NULL;
+    }
+    double *asked = arena_new(&question->arena, model->counter_count + 1, sizeof *asked);
+    double *changes = arena_new(&question->arena, model->counter_count + 1, sizeof *changes);
+    for (size_t j = 0; j < model->counter_count; j++)
+        asked[j] = NAN;
+    for (void *item = json_object_iter(given); item; item = json_object_iter_next(given, item))
+        if (!read_change(model, json_object_iter_key(item), json_object_iter_value(item), asked, err))
+            return NULL;
+    for (size_t i = 0; i < model->correlation_count; i++) {
+        const struct correlation *pair = &model->correlations[i];
+        changes[pair->b] += isnan(asked[pair->a]) ? 0 : pair->spearman * asked[pair->a];
+        changes[pair->a] += isnan(asked[pair->b]) ? 0 : pair->spearman * asked[pair->b];
+    }
+    for (size_t j = 0; j < model->counter_count; j++)
+        changes[j] = isnan(asked[j]) ? fmax(changes[j], -100) : asked[j];
+    return changes;
+}
+
+static bool check_frequency(const struct question *question, double frequency, struct error *err)
+{
+    const struct range *seen = &question->model->frequency;
+    if (isnan(frequency))
+        return true;
+    if (!(frequency > 0 && frequency <= FREQUENCY_GHZ_MAX))
+        return error_set(err, ERR_INVALID, "frequency", "frequency is in GHz, above 0 and at most %d; got %g",
+                         FREQUENCY_GHZ_MAX, frequency);
+    if (!question->model->several_frequencies)
+        return error_set(err, ERR_INVALID, "frequency",
+                         "the training runs %s, so the model cannot know what another does; fit it on applications "
+                         "measured at several",
+                         seen->low == seen->high ? "share one frequency" : "mostly record no frequency");
+    return question->sample.frequency > 0 ||
+           error_set(err, ERR_INVALID, "frequency", "the run has no frequency to change from");
+}
+
+/* A measured runtime moves in proportion to the predicted one, whose earlier value is `runtime_before`. */
+static struct outcome evaluate(struct question *question, double runtime_before)
+{
+    struct outcome outcome;
+    for (enum target target = 0; target < TARGET_COUNT; target++) {
+        outcome.values[target] = question->model->targets[target].predictor ? question_answer(question, target) : NAN;
+        if (target == TARGET_RUNTIME && !isnan(runtime_before))
+            question->sample.runtime *= outcome.values[target] / runtime_before;
+    }
+    return outcome;
+}
+
+static void add_change(json_t *targets, const char *name, double before, double after)
+{
+    if (isfinite(before) && isfinite(after))
+        json_object_set_new(targets, name,
+                            json_pack("{s:f,s:f,s:o}", "before", before, "after", after, "change_percent",
+                                      json_number_or_null(100 * (after / before - 1))));
+}
+
+static json_t *targets_json(struct question *question, double nodes, const struct outcome *before,
+                            const struct outcome *after)
+{
+    json_t *targets = json_object();
+    for (enum target target = 0; target < TARGET_COUNT; target++)
+        add_change(targets, target_names[target], before->values[target], after->values[target]);
+    for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
+        double from = before->values[TARGET_POWER_SYS + domain] * before->values[TARGET_RUNTIME];
+        double to = after->values[TARGET_POWER_SYS + domain] * after->values[TARGET_RUNTIME];
+        add_change(targets, arena_printf(&question->arena, "node_energy_%s", domain_names[domain]), from, to);
+        add_change(targets, arena_printf(&question->arena, "job_energy_%s", domain_names[domain]), from * nodes,
+                   to * nodes);
+    }
+    if (isnan(before->values[TARGET_RUNTIME]))
+        json_warn(question->warnings, "no_energy", "energy needs a model that has runtime among its targets");
+    return targets;
+}
+
+static json_t *answer(struct question *question, const struct run *run, const double *changes, double frequency)
+{
+    const struct counter_model *model = question->model;
+    struct outcome before = evaluate(question, NAN);
+    json_t *moved = json_object();
+    for (size_t j = 0; j < model->counter_count; j++)
+        if (changes[j] != 0) {
+            question->rates[j] *= 1 + changes[j] / 100;
+            json_object_set_new(moved, model->counter_names[j], json_real(changes[j]));
+        }
+    if (!isnan(frequency))
+        question->sample.frequency = frequency;
+    struct outcome after = evaluate(question, before.values[TARGET_RUNTIME]);
+    question_check_range(question);
+    json_t *targets = targets_json(question, run->nodes, &before, &after);
+    return json_pack("{s:o,s:o,s:s,s:O}", CHANGES, moved, "targets", targets, "note",
+                     "This is association, not cause: it shows how the training runs differ, and a change to the code "
+                     "may act otherwise.",
+                     "warnings", question->warnings);
+}
+
+json_t *counters_what_if(const void *state, const struct run *run, const json_t *request, struct error *err)
+{
+    static const char *const keys[] = {"run", CHANGES, "frequency", NULL};
+    double frequency = NAN;
+    if (!json_check_keys(request, keys, err) || !json_get_number(request, "frequency", &frequency, err))
+        return NULL;
+    json_t *given = json_object_get(request, CHANGES), *reply = NULL;
+    struct question question;
+    const double *changes = NULL;
+    if (question_open(&question, state, run, err) && check_frequency(&question, frequency, err))
+        changes = read_changes(&question, given, err);
+    if (changes && isnan(frequency) && json_object_size(given) == 0)
+        error_set(err, ERR_INVALID, CHANGES, "say what changes: give " CHANGES ", frequency or both");
+    else if (changes)
+        reply = answer(&question, run, changes, frequency);
+    question_close(&question);
+    return reply;
+}
