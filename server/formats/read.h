@@ -7,11 +7,12 @@
 #include "run/run.h"
 
 struct reading {
-    const char *format;         /* a reader's name, or NULL to go by content */
-    const char *step;           /* sacct's job step, or NULL */
-    bool partial;               /* store what can be named of a damaged MuMMI page */
-    const struct run *defaults; /* the query's fields, never NULL; run_finish() applies them, a reader may consult them */
-    json_t *warnings;           /* about the upload as a whole, through json_warn() */
+    const char *format; /* a reader's name, or NULL to go by content */
+    const char *step;   /* sacct's job step, or NULL */
+    bool partial;       /* store what can be named of a damaged MuMMI page */
+    const struct run
+        *defaults;    /* the query's fields, never NULL; run_finish() applies them, a reader may consult them */
+    json_t *warnings; /* about the upload as a whole, through json_warn() */
 
     /* Takes each run, unfinished, in input order. It may change the run but not keep it. False stops the reading. */
     bool (*take)(void *context, struct run *run, struct error *err);

@@ -19,8 +19,17 @@ struct csv_layout {
 
 void csv_write_header(struct buffer *out, const struct csv_layout *layout);
 
-/* `metrics` holds a value or NAN for each of layout->metrics. */
+/* `metrics` holds a value or NAN for each of layout->metrics. With layout->regions it writes a row for each region, and
+ * leaves their metrics empty: the run's are not theirs. */
 void csv_write_run(struct buffer *out, const struct csv_layout *layout, const struct run *run, const double *metrics);
 
-/* One cell of text, quoted as needed and never a formula. Every CSV that the daemon writes goes through it. */
+/* One row of a layout with regions; `metrics` (may be NULL) are the region's. */
+void csv_write_region(struct buffer *out, const struct csv_layout *layout, const struct run *run,
+                      const struct region *region, const double *metrics);
+
+/* The heading of a name behind "counter:", "param:", "tag:" or "metric:". A PAPI preset goes without its prefix. */
+void csv_write_heading(struct buffer *out, const char *prefix, const char *name);
+
+/* One cell of text (NULL is empty), quoted as needed and never a formula. Every CSV that the daemon writes goes through
+ * it. */
 void csv_write_text(struct buffer *out, const char *text);

@@ -1,0 +1,371 @@
+/* From headings to columns: fields under their own and their common names, units, prefixes, and tags for the rest. */
+#include "formats/sheet/columns.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "base/fold.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "formats/sheet/guard.h"
+
+enum { KEY_SIZE = 40, LISTED_MAX = 12 };
+
+/* The other names are keys, each between spaces. */
+static const struct {
+    const char *field, *others;
+} common_names[] = {
+    {"application", " app appname benchmark program "},
+    {"system", " machine cluster platform "},
+    {"executable", " exe binary "},
+    {"job_id", " job slurmjobid "},
+    {"started_at", " date datetime timestamp start started starttime startdate "},
+    {"frequency", " freq cpufreq cpufrequency clock clockspeed "},
+    {"nodes", " nnodes numnodes nodecount "},
+    {"num_mpi", " mpi ranks nranks numranks mpiranks np tasks ntasks mpitasks processes mpiprocesses "},
+    {"num_omppn", " omp threads nthreads numthreads ompthreads ompnumthreads openmpthreads threadsperrank "},
+    {"runtime", " time elapsed elapsedtime walltime wallclock wallclocktime duration executiontime exectime seconds "},
+    {"power_sys", " power syspower systempower powersystem nodepower powernode "},
+    {"power_cpu", " cpupower pkgpower packagepower powerpkg "},
+    {"power_mem", " mempower memorypower powermemory drampower powerdram "},
+    {"power_gpu", " gpupower "},
+};
+
+static const struct {
+    const char *prefix;
+    enum column_kind kind;
+} prefixes[] = {
+    {"counter:", COLUMN_COUNTER}, {"param:", COLUMN_PARAMETER}, {"parameter:", COLUMN_PARAMETER},
+    {"tag:", COLUMN_TAG},         {"metric:", COLUMN_IGNORED},
+};
+
+/* A name's letters and digits in lower case, between spaces: "Num. MPI" and "num_mpi" are both " nummpi ". */
+struct key {
+    char text[KEY_SIZE];
+};
+
+static struct key key_of(const char *text, size_t length)
+{
+    struct key key = {" "};
+    size_t size = 1;
+    for (size_t i = 0; i < length && size < KEY_SIZE - 2; i++)
+        if (!strchr(" _-.#\t\r\n", text[i]))
+            key.text[size++] = (char)tolower((unsigned char)text[i]);
+    key.text[size] = ' ';
+    return key;
+}
+
+static bool key_is(const struct key *key, const char *name)
+{
+    return key->text[1] == name[0] && strcmp(key->text, key_of(name, strlen(name)).text) == 0;
+}
+
+static bool find_field(const char *text, size_t length, struct column *column)
+{
+    static const char *const mummi_names[][2] = {
+        {"application_name", "application"}, {"system_name", "system"}, {"executable_name", "executable"}};
+    struct key key = key_of(text, length);
+    column->field = NULL;
+    column->renamed = false;
+    for (const struct field *field = run_fields; field->name && !column->field; field++)
+        if (key_is(&key, field->name))
+            column->field = field;
+    for (size_t i = 0; i < COUNT_OF(mummi_names) && !column->field; i++)
+        if (key_is(&key, mummi_names[i][0]))
+            column->field = field_find(mummi_names[i][1]);
+    for (size_t i = 0; i < COUNT_OF(common_names) && !column->field; i++)
+        if (strstr(common_names[i].others, key.text)) {
+            column->field = field_find(common_names[i].field);
+            column->renamed = true;
+        }
+    return column->field != NULL;
+}
+
+/* Splits "runtime (ms)", "runtime [ms]", "runtime_ms", "runtime / ms" and "runtime in ms". */
+static bool split_unit(const struct cell *cell, struct cell *stem, struct cell *unit, bool *bracketed)
+{
+    size_t end = cell->length;
+    *bracketed = end && strchr(")]", cell->text[end - 1]);
+    end -= *bracketed;
+    size_t start = end;
+    while (start && !strchr(*bracketed ? "([" : " _/.\n", cell->text[start - 1]))
+        start--;
+    if (!start)
+        return false;
+    *unit = (struct cell){.length = end - start};
+    unit->text = text_trim(cell->text + start, &unit->length);
+    if (unit->length > 3 && strncasecmp(unit->text, "in ", 3) == 0)
+        *unit = (struct cell){unit->text + 3, unit->length - 3, false};
+    *stem = (struct cell){.length = start - 1};
+    stem->text = text_trim(cell->text, &stem->length);
+    if (stem->length && strchr("/,", stem->text[stem->length - 1]))
+        stem->length--;
+    else if (stem->length > 3 && strncasecmp(stem->text + stem->length - 3, " in", 3) == 0)
+        stem->length -= 3;
+    return true;
+}
+
+static bool is_plain_count(const struct cell *unit)
+{
+    return cell_is(unit, "count") || cell_is(unit, "#") || cell_is(unit, "-");
+}
+
+static bool is_preset(const struct cell *cell)
+{
+    if (cell->length <= 5 || strncasecmp(cell->text, "papi", 4) != 0 || !strchr("_ ", cell->text[4]))
+        return false;
+    for (size_t i = 5; i < cell->length; i++)
+        if (!isalnum((unsigned char)cell->text[i]) && !strchr("_:", cell->text[i]) && cell->text[i] != cell->text[4])
+            return false;
+    return true;
+}
+
+enum meaning { MEANING_NONE, MEANING_FOUND, MEANING_BAD_UNIT, MEANING_BARE_ENERGY };
+
+static enum meaning read_plain_name(const struct cell *cell, struct column *column, struct cell *name)
+{
+    static const char bare_energies[] = " energysys energycpu energymem energygpu sysenergy systemenergy cpuenergy"
+                                        " memenergy memoryenergy gpuenergy ";
+    struct key key = key_of(cell->text, cell->length);
+    *name = *cell;
+    if (is_preset(cell) || cell_is(cell, "cycles") || cell_is(cell, "instructions"))
+        column->kind = COLUMN_COUNTER;
+    else if (find_field(cell->text, cell->length, column))
+        column->kind = COLUMN_FIELD;
+    else if (key_is(&key, "nruntime"))
+        column->kind = COLUMN_NRUNTIME;
+    else if (key_is(&key, "scaling_factor"))
+        column->kind = COLUMN_SCALING_FACTOR;
+    else
+        return strstr(bare_energies, key.text) ? MEANING_BARE_ENERGY : MEANING_NONE;
+    return MEANING_FOUND;
+}
+
+/* Sets the column's kind, field and unit. *name is the part of the heading that names it, or else the bad unit. */
+static enum meaning read_heading(const struct cell *cell, struct column *column, struct cell *name)
+{
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        size_t length = strlen(prefixes[i].prefix);
+        if (cell->length >= length && strncasecmp(cell->text, prefixes[i].prefix, length) == 0) {
+            *name = (struct cell){.length = cell->length - length};
+            name->text = text_trim(cell->text + length, &name->length);
+            column->kind = prefixes[i].kind;
+            return MEANING_FOUND;
+        }
+    }
+    enum meaning meaning = read_plain_name(cell, column, name);
+    struct cell stem, unit;
+    bool bracketed;
+    if (meaning != MEANING_NONE || !split_unit(cell, &stem, &unit, &bracketed))
+        return meaning;
+    meaning = read_plain_name(&stem, column, name);
+    if (meaning == MEANING_BARE_ENERGY)
+        return unit_find("J", unit.text, unit.length) ? meaning : MEANING_NONE;
+    if (meaning == MEANING_NONE)
+        return meaning;
+    const struct field *field = column->field;
+    if (!field || field->type == FIELD_WHOLE)
+        return bracketed && is_plain_count(&unit) ? MEANING_FOUND : MEANING_NONE;
+    column->unit = unit_find(field->unit, unit.text, unit.length);
+    if (column->unit || (field->type == FIELD_MOMENT && cell_is(&unit, "UTC")))
+        return MEANING_FOUND;
+    *name = unit;
+    return bracketed && field->unit ? MEANING_BAD_UNIT : MEANING_NONE;
+}
+
+bool heading_is_known(const struct cell *cell)
+{
+    struct column column = {0};
+    struct cell name;
+    return read_heading(cell, &column, &name) != MEANING_NONE;
+}
+
+static bool is_ignored(const struct cell *cell)
+{
+    static const char *const names[] = {"id",    "upload",  "owner",   "uploaded_at", "warnings",
+                                        "Train", "papiaid", "eamomid", "fk_apfid"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (cell_is(cell, names[i]))
+            return true;
+    return false;
+}
+
+static void make_unknown(struct column *column)
+{
+    *column = (struct column){.kind = COLUMN_TAG,
+                              .index = column->index,
+                              .heading = column->heading,
+                              .name = column->heading,
+                              .unknown = true};
+}
+
+static const char *column_name(struct arena *arena, const struct column *column, const struct cell *name)
+{
+    if (column->kind == COLUMN_FIELD)
+        return column->field->name;
+    if (column->kind == COLUMN_NRUNTIME || column->kind == COLUMN_SCALING_FACTOR)
+        return column->kind == COLUMN_NRUNTIME ? "nruntime" : "scaling_factor";
+    char *text = arena_slice(arena, name->text, name->length);
+    /* "PAPI TOT CYC"; behind a prefix, a name stands as it is. */
+    if (is_preset(name) && strncasecmp(column->heading, "papi", 4) == 0)
+        for (char *space = strchr(text, ' '); space; space = strchr(space, ' '))
+            *space = '_';
+    return text;
+}
+
+static bool refuse_bare_energy(const struct column *column, struct error *err)
+{
+    const char *domain = domain_names[DOMAIN_SYS];
+    for (size_t i = 0; i < DOMAIN_COUNT; i++)
+        if (strcasestr(column->heading, domain_names[i]))
+            domain = domain_names[i];
+    return error_set(err, ERR_INVALID, column->heading,
+                     "'%s' does not say whose energy it is: head it node_energy_%s for joules per node, or "
+                     "job_energy_%s for those of all nodes",
+                     column->heading, domain, domain);
+}
+
+static bool resolve(struct arena *arena, const struct cell *cell, struct column *column, struct error *err)
+{
+    column->name = column->heading = arena_slice(arena, cell->text, cell->length);
+    /* pandas gives its index column no heading, and "Unnamed: 0" once it has read that back. */
+    if (!cell->length || cell_is(cell, "Unnamed: 0") || is_ignored(cell)) {
+        column->kind = is_ignored(cell) ? COLUMN_IGNORED : COLUMN_UNNAMED;
+        return true;
+    }
+    struct cell name;
+    switch (read_heading(cell, column, &name)) {
+    case MEANING_NONE:
+        make_unknown(column);
+        break;
+    case MEANING_BAD_UNIT:
+        return error_set(err, ERR_INVALID, column->heading,
+                         "the heading '%s' names the unit '%.*s', but %s takes %s; tag:NAME keeps a column as text",
+                         column->heading, cell_shown(&name), name.text, column->field->name,
+                         unit_choices(column->field->unit));
+    case MEANING_BARE_ENERGY:
+        return refuse_bare_energy(column, err);
+    case MEANING_FOUND:
+        if (!name.length)
+            return error_set(err, ERR_INVALID, column->heading, "the heading '%s' needs a name after its colon",
+                             column->heading);
+        column->name = column_name(arena, column, &name);
+        break;
+    }
+    return true;
+}
+
+/* Beside a column headed runtime, one headed time is something else. */
+static void prefer_own_names(struct columns *columns)
+{
+    for (const struct field *field = run_fields; field->name; field++) {
+        bool named = false;
+        for (size_t i = 0; i < columns->count; i++)
+            named |= columns->items[i].field == field && !columns->items[i].renamed;
+        for (size_t i = 0; named && i < columns->count; i++)
+            if (columns->items[i].field == field && columns->items[i].renamed)
+                make_unknown(&columns->items[i]);
+    }
+}
+
+static bool has_heading(const struct rows *header, const char *name)
+{
+    for (size_t i = 0; i < header->count; i++)
+        if (cell_is(&header->cells[i], name))
+            return true;
+    return false;
+}
+
+static bool refuse_views(const struct rows *header, struct error *err)
+{
+    if (has_heading(header, "region") && has_heading(header, "parent") && has_heading(header, "calls"))
+        return error_set(err, ERR_INVALID, "region",
+                         "this table has a row a region, which would be stored as separate runs; export with "
+                         "format=jsonl to move runs with their regions");
+    if (has_heading(header, "nruntime") && has_heading(header, "uploaded_at"))
+        return error_set(err, ERR_INVALID, "nruntime",
+                         "this table was exported with normalized=true, and rates do not give back the exact counts; "
+                         "export without it, or with format=jsonl");
+    return true;
+}
+
+static const char *nearest_field(const char *heading)
+{
+    const char *names[64];
+    size_t count = 0;
+    for (const struct field *field = run_fields; field->name && count + 1 < COUNT_OF(names); field++)
+        names[count++] = field->name;
+    names[count] = NULL;
+    return text_nearest(heading, names);
+}
+
+/* Returns false for a column that needs no mention. */
+static bool describe(struct buffer *list, const struct column *column, bool unknown)
+{
+    if (!(unknown ? column->unknown : column->renamed))
+        return false;
+    buffer_printf(list, "%s'%s'", list->size ? ", " : "", column->heading);
+    const char *meant = unknown ? nearest_field(column->heading) : column->name;
+    if (meant)
+        buffer_printf(list, unknown ? " (did you mean %s?)" : " as %s", meant);
+    if (!unknown && column->field->unit && !column->unit)
+        buffer_printf(list, " in %s%s", column->field->unit, column->field->unit[0] == 'W' ? " per node" : "");
+    return true;
+}
+
+static void warn(const struct columns *columns, bool unknown, json_t *warnings)
+{
+    struct buffer list = {0};
+    size_t listed = 0;
+    for (size_t i = 0; i < columns->count && listed < LISTED_MAX; i++)
+        listed += describe(&list, &columns->items[i], unknown);
+    if (listed && unknown)
+        json_warn(warnings, "unknown_column",
+                  "kept as tags: %s%s; head a column counter:NAME or param:NAME for models to use its numbers",
+                  list.data, listed == LISTED_MAX ? " and any further unknown columns" : "");
+    else if (listed)
+        json_warn(warnings, "renamed_column", "read %s", list.data);
+    buffer_free(&list);
+}
+
+static int compare_meanings(const struct column *a, const struct column *b)
+{
+    return a->kind != b->kind ? (int)a->kind - (int)b->kind : fold_compare(a->name, b->name);
+}
+
+static int compare_columns(const void *first, const void *second)
+{
+    const struct column *a = first, *b = second;
+    int order = compare_meanings(a, b);
+    return order ? order : (int)a->index - (int)b->index;
+}
+
+bool columns_resolve(struct columns *columns, const struct rows *header, json_t *warnings, struct error *err)
+{
+    if (!refuse_views(header, err))
+        return false;
+    columns->items = arena_new(&columns->arena, header->count, sizeof *columns->items);
+    columns->count = header->count;
+    for (size_t i = 0; i < columns->count; i++) {
+        columns->items[i].index = i;
+        if (!resolve(&columns->arena, &header->cells[i], &columns->items[i], err))
+            return false;
+        columns->has_nruntime |= columns->items[i].kind == COLUMN_NRUNTIME;
+    }
+    prefer_own_names(columns);
+    warn(columns, false, warnings);
+    warn(columns, true, warnings);
+    qsort(columns->items, columns->count, sizeof *columns->items, compare_columns);
+    for (size_t i = 1; i < columns->count; i++)
+        if (compare_meanings(&columns->items[i - 1], &columns->items[i]) == 0)
+            columns->items[i].name = columns->items[i - 1].name;
+    return true;
+}
+
+void columns_free(struct columns *columns)
+{
+    arena_free(&columns->arena);
+}

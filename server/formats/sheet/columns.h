@@ -1,0 +1,44 @@
+/* What each heading of a table means. Headings are resolved once, so that a row costs no look-up. */
+#pragma once
+
+#include <jansson.h>
+
+#include "formats/sheet/rows.h"
+#include "formats/sheet/units.h"
+#include "run/fields.h"
+
+enum column_kind {
+    COLUMN_IGNORED, /* added by the server, or MuMMI's own bookkeeping */
+    COLUMN_UNNAMED,
+    COLUMN_FIELD,
+    COLUMN_NRUNTIME,
+    COLUMN_SCALING_FACTOR,
+    COLUMN_COUNTER,
+    COLUMN_PARAMETER,
+    COLUMN_TAG,
+};
+
+struct column {
+    enum column_kind kind;
+    size_t index;              /* of its cell in a row */
+    const char *heading;       /* as written */
+    const char *name;          /* columns that mean the same share this pointer */
+    const struct field *field; /* for COLUMN_FIELD */
+    const struct unit *unit;   /* named in the heading, or NULL */
+    bool renamed;              /* goes by a common name for its field */
+    bool unknown;              /* a tag for want of another meaning */
+};
+
+struct columns {
+    struct arena arena;
+    struct column *items; /* by kind and name: a run's lists come out sorted, and equal columns stand together */
+    size_t count;
+    bool has_nruntime;
+};
+
+/* Whether a cell names a field, a counter, a parameter or a tag: the mark of a header row. */
+bool heading_is_known(const struct cell *cell);
+
+/* Fills zeroed `columns`, which the caller frees even on failure. Refuses an export that is not a row a run. */
+bool columns_resolve(struct columns *columns, const struct rows *header, json_t *warnings, struct error *err);
+void columns_free(struct columns *columns);

@@ -1,0 +1,114 @@
+/* Finds a table's header below any title, and with it the separator. */
+#include <string.h>
+
+#include "base/json.h"
+#include "base/number.h"
+#include "formats/sheet/sheet.h"
+#include "formats/sheet/spellings.h"
+
+enum { SEARCHED_LINES = 100, SEARCHED_BYTES = 2 << 20, SCORED_CELLS = 64 };
+
+struct candidate {
+    const char *at;
+    long line;
+    char separator;
+    size_t known, width;
+};
+
+static bool holds_number(const struct rows *rows)
+{
+    double value;
+    for (size_t i = 0; i < rows->count; i++)
+        if (spelled_number(&rows->cells[i], DECIMAL_POINT, NULL, &value) ||
+            spelled_number(&rows->cells[i], DECIMAL_COMMA, NULL, &value))
+            return true;
+    return false;
+}
+
+/* Reads the row that `place` names. A line that cannot be split so is merely no header. */
+static bool split(struct rows *rows, const struct candidate *place)
+{
+    struct error ignored;
+    rows->at = place->at;
+    rows->next_line = place->line;
+    rows->separator = place->separator;
+    return rows_next(rows, &ignored);
+}
+
+static struct candidate score(struct rows *rows, struct candidate place)
+{
+    if (!split(rows, &place))
+        return place;
+    size_t scored = rows->count < SCORED_CELLS ? rows->count : SCORED_CELLS;
+    place.width = rows->count;
+    for (size_t i = 0; i < scored; i++)
+        place.known += heading_is_known(&rows->cells[i]);
+    /* Any sentence splits at its spaces, and a few of its words may be fields. */
+    if (place.separator == ' ' && 2 * place.known <= scored)
+        place.known = 0;
+    return place;
+}
+
+/* Spaces are tried last and only where nothing else splits the line into several known headings. */
+static struct candidate best_split(struct rows *rows, const char *at, const char *line_end, long line)
+{
+    struct candidate best = {0};
+    for (const char *separator = "\t,;| "; *separator; separator++) {
+        if (*separator == ' ' && best.known > 1)
+            break;
+        if (*separator != '\t' && *at != '"' && !memchr(at, *separator, (size_t)(line_end - at)))
+            continue;
+        struct candidate candidate = score(rows, (struct candidate){.at = at, .line = line, .separator = *separator});
+        if (candidate.known > best.known)
+            best = candidate;
+    }
+    return best;
+}
+
+static bool is_data_for(struct rows *rows, const struct candidate *header, const char *at)
+{
+    struct candidate place = {.at = at, .separator = header->separator};
+    return split(rows, &place) && rows->count >= header->width && holds_number(rows);
+}
+
+/* A table sorted with its header, or the rest of another table, leaves runs where a title would be. */
+static void warn_of_rows_above(struct rows *rows, const struct input *input, const struct candidate *header,
+                               json_t *warnings)
+{
+    long line = 1;
+    for (const char *at = input->data; at < header->at; at = line_after(at, rows->end), line++) {
+        if (header->width > 1 && *at != '#' && is_data_for(rows, header, at) && rows->cells[rows->count - 1].length) {
+            json_warn(warnings, "rows_above_header",
+                      "line %ld looks like a run but stands above the header on line %ld, and was not read", line,
+                      header->line);
+            return;
+        }
+    }
+}
+
+bool sheet_find_header(const struct input *input, struct rows *header, json_t *warnings, struct error *err)
+{
+    struct rows rows = {.end = input->data + (input->size < SEARCHED_BYTES ? input->size : SEARCHED_BYTES)};
+    struct candidate best = {0};
+    const char *at = input->data;
+    for (long line = 1; at < rows.end && line <= SEARCHED_LINES; line++) {
+        /* A header of one known word may yet be a title, or a note such as "System, theta". */
+        if (best.known > 1 && is_data_for(&rows, &best, at))
+            break;
+        const char *next = line_after(at, rows.end);
+        struct candidate candidate = best_split(&rows, at, next, line);
+        if (candidate.known > best.known)
+            best = candidate;
+        at = next;
+    }
+    if (best.known)
+        warn_of_rows_above(&rows, input, &best, warnings);
+    rows_free(&rows);
+    if (!best.known)
+        return error_set(err, ERR_UNREADABLE, NULL,
+                         "this is not JSON, a table of runs or the output of a known tool; a table needs a header row "
+                         "with names such as application, system, runtime and PAPI_TOT_CYC");
+    *header = (struct rows){
+        .at = best.at, .end = input->data + input->size, .next_line = best.line, .separator = best.separator};
+    return rows_next(header, err);
+}

@@ -1,0 +1,52 @@
+/* Splits delimited text into rows of cells, without copying them. */
+#pragma once
+
+#include "base/input.h"
+#include "base/memory.h"
+
+enum { ROW_CELLS_MAX = 16384, CELL_BYTES_MAX = 65536 };
+
+/* Not terminated, and without outer white space. */
+struct cell {
+    const char *text;
+    size_t length;
+    bool quoted;
+};
+
+struct rows {
+    const char *at, *end; /* what is left to read */
+    long next_line;       /* the line that `at` is on */
+    char separator;       /* a space stands for any run of spaces and tabs */
+    bool literal;         /* quotation marks are ordinary characters */
+
+    /* The row last read, valid until the next. */
+    long line;
+    struct cell *cells;
+    size_t count;
+
+    size_t capacity;
+    struct arena unescaped;
+};
+
+/* Reads one row, which may be blank. Lines end in LF, CRLF or CR. The caller sees to it that `at` is before `end`. */
+bool rows_next(struct rows *rows, struct error *err);
+
+/* Whether the row holds nothing, or only a rule of dashes. */
+bool rows_is_blank(const struct rows *rows);
+
+/* Puts an empty cell before the one at `index`. */
+void rows_insert(struct rows *rows, size_t index);
+
+/* A reader at the same place with no row of its own. */
+struct rows rows_fork(const struct rows *rows);
+void rows_free(struct rows *rows);
+
+/* Where the line after the one at `at` starts, or `end`. */
+const char *line_after(const char *at, const char *end);
+
+/* Ignores ASCII case. */
+bool cell_is(const struct cell *cell, const char *word);
+bool cell_equal(const struct cell *a, const struct cell *b);
+
+/* For "%.*s" in a message: enough of the cell to recognise it. */
+int cell_shown(const struct cell *cell);

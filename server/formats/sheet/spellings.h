@@ -1,0 +1,20 @@
+/* Numbers and dates as people write them. Each has two rival conventions, and a cell is read under one at a time: that
+ * only one of them can read it is what shows a file's convention. */
+#pragma once
+
+#include <stdint.h>
+
+#include "formats/sheet/rows.h"
+#include "formats/sheet/units.h"
+
+enum decimal_mark { DECIMAL_POINT, DECIMAL_COMMA };
+enum date_order { DAY_FIRST, MONTH_FIRST };
+
+/* A number with or without thousands separators, converted from `unit` (may be NULL) to its base. Powers of ten are
+ * applied to the digits, so 1500.3 ms gives the very bits of 1.5003 s. */
+bool spelled_number(const struct cell *cell, enum decimal_mark mark, const struct unit *unit, double *value);
+
+/* Seconds from [DAYS-]H:MM:SS[.F] as Slurm writes it, or from 1m30.5s as time(1) does. */
+bool spelled_duration(const struct cell *cell, double *seconds);
+
+bool spelled_moment(const struct cell *cell, enum date_order order, int64_t *moment);
