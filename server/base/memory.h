@@ -1,6 +1,7 @@
 /* Allocation that cannot fail: sizes taken from input are limited first, so exhaustion aborts the process. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -21,9 +22,11 @@ void *arena_new(struct arena *arena, size_t count, size_t size); /* zeroed */
 char *arena_text(struct arena *arena, const char *text);         /* NULL gives NULL */
 char *arena_slice(struct arena *arena, const char *text, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
-/* Returns `items` with room for one more, zeroed. The array must have grown from empty through this function alone:
- * its capacity is implied by `count`. Lowering `count` is allowed. */
+/* A list's capacity is implied by its count, so it must start empty or from arena_list(), which does not zero it.
+ * arena_grow() returns `items` with room for one more, zeroed. Lowering the count is allowed. */
+void *arena_list(struct arena *arena, size_t count, size_t size);
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
 
 void arena_reset(struct arena *arena); /* forgets the contents, keeps one block for reuse */

@@ -1,7 +1,7 @@
 /* Statements, for the files of store/ alone. Tables live in the schema `joulebook`, which is on the search path.
  *
- * Failures map to: ERR_UNAVAILABLE (connection, shutdown, disk, timeout), ERR_CONTENDED, ERR_CONFLICT (unique or foreign
- * key), ERR_INVALID (data out of range), else ERR_INTERNAL. Results are text; release them with PQclear(). */
+ * Failures map to: ERR_UNAVAILABLE (connection, shutdown, disk, timeout), ERR_CONTENDED, ERR_CONFLICT (unique or
+ * foreign key), ERR_INVALID (data out of range), else ERR_INTERNAL. Results are text; release them with PQclear(). */
 #pragma once
 
 #include <jansson.h>
@@ -34,6 +34,9 @@ void params_free(struct params *params);
 PGresult *db_query(struct db *db, const char *sql, struct params *params, struct error *err);
 bool db_command(struct db *db, const char *sql, struct params *params, struct error *err);
 
+/* The same with a binary result, for wire.h. */
+PGresult *db_query_binary(struct db *db, const char *sql, struct params *params, struct error *err);
+
 /* The same for SQL joined from fixed fragments, planned each time. */
 PGresult *db_query_built(struct db *db, const char *sql, struct params *params, struct error *err);
 
@@ -49,6 +52,7 @@ int64_t result_integer(const PGresult *result, int row, int column);  /* 0 for N
 double result_number(const PGresult *result, int row, int column);    /* NAN for NULL */
 bool result_flag(const PGresult *result, int row, int column);
 
-/* A row as an object keyed by column name. Numbers, booleans, json and timestamptz keep their kind; the rest is text. */
+/* A row as an object keyed by column name. Numbers, booleans, json and timestamptz keep their kind; the rest is text.
+ */
 json_t *result_object(const PGresult *result, int row);
 json_t *result_objects(const PGresult *result);

@@ -1,0 +1,4 @@
+/* The routes of runs. */
+#include "api/api.h"
+
+const struct route run_routes[] = {{0}};

@@ -1,0 +1,83 @@
+/* Cycles and instructions mean the same on every processor, so they alone are renamed. */
+#include "run/counter_names.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* In order of preference. LIKWID's are those of Intel's fixed counters, then of AMD, Arm and POWER. */
+static const char *const cycle_names[] = {
+    "cycles", "cpu-cycles", "CPU_CLK_UNHALTED_CORE", "CPU_CLOCKS_UNHALTED", "CPU_CYCLES", "ACTUAL_CPU_CLOCK", NULL};
+static const char *const instruction_names[] = {"instructions", "INSTR_RETIRED_ANY", "RETIRED_INSTRUCTIONS",
+                                                "INST_RETIRED", NULL};
+static const char *const user_cycle_names[] = {"cycles:u", "cpu-cycles:u", NULL};
+static const char *const user_instruction_names[] = {"instructions:u", NULL};
+
+static struct named_number *find_any(const struct numbers *counters, const char *const *names)
+{
+    struct named_number *found = NULL;
+    for (; *names && !found; names++)
+        found = numbers_find(counters, *names);
+    return found;
+}
+
+/* Returns whether the user-mode event was taken. */
+static bool rename_event(struct numbers *counters, const char *preset, const char *const *names,
+                         const char *const *user_names, bool may_take_user)
+{
+    if (numbers_find(counters, preset))
+        return false;
+    struct named_number *bare = find_any(counters, names);
+    struct named_number *taken = bare || !may_take_user ? bare : find_any(counters, user_names);
+    if (taken)
+        taken->name = preset;
+    return taken && !bare;
+}
+
+static const char *upper_case_preset(struct run *run, const char *name)
+{
+    if (!strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
+        return name;
+    char *upper = arena_text(&run->arena, name);
+    for (char *at = upper; *at && *at != ':'; at++)
+        *at = (char)toupper((unsigned char)*at);
+    return upper;
+}
+
+static void unify(struct run *run, struct numbers *counters)
+{
+    bool any_to_rename = false;
+    for (size_t i = 0; i < counters->count; i++) {
+        const char *name = counters->items[i].name;
+        int initial = name[0] | ('a' - 'A');
+        if (initial == 'p' && strncasecmp(name, "PAPI_", 5) == 0)
+            counters->items[i].name = upper_case_preset(run, name);
+        any_to_rename |= initial == 'c' || initial == 'i' || initial == 'r' || initial == 'a';
+    }
+    if (!any_to_rename)
+        return;
+    if (rename_event(counters, COUNTER_CYCLES, cycle_names, user_cycle_names, !text_equal(run->counter_mode, "all")))
+        run->counter_mode = "user";
+    /* User instructions over all cycles would be a wrong rate under a trusted name. */
+    bool user =
+        text_equal(run->counter_mode, "user") || (!run->counter_mode && !numbers_find(counters, COUNTER_CYCLES));
+    if (rename_event(counters, COUNTER_INSTRUCTIONS, instruction_names, user_instruction_names, user))
+        run->counter_mode = "user";
+}
+
+void counter_names_unify(struct run *run)
+{
+    unify(run, &run->counters);
+    for (size_t i = 0; i < run->region_count; i++)
+        unify(run, &run->regions[i].counters);
+}
+
+const char *counter_name_on_upload(const char *name)
+{
+    struct named_number item = {name, 0};
+    struct numbers one = {&item, 1};
+    if (find_any(&one, cycle_names) || find_any(&one, user_cycle_names))
+        return COUNTER_CYCLES;
+    return find_any(&one, instruction_names) || find_any(&one, user_instruction_names) ? COUNTER_INSTRUCTIONS : name;
+}

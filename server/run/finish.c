@@ -1,0 +1,288 @@
+/* From a run as read to a run as stored. What happens here goes into a run's identity: changing it needs a new
+ * identity version. */
+#include "run/finish.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "run/counter_names.h"
+#include "run/fields.h"
+#include "run/input_parameters.h"
+#include "run/names.h"
+#include "run/suspicion.h"
+
+#define FREQUENCY_MAX_GHZ 20.0
+#define WHOLE_MAX 2e9
+#define ENERGY_TOLERANCE 0.02 /* figures rounded to three digits differ by less */
+
+static void fill_numbers(struct run *run, struct numbers *numbers, const struct numbers *defaults)
+{
+    for (size_t i = 0; i < defaults->count; i++)
+        if (isnan(numbers_get(numbers, defaults->items[i].name)))
+            numbers_add(&run->arena, numbers, defaults->items[i].name, defaults->items[i].value);
+}
+
+static void fill_defaults(struct run *run, const struct run *defaults)
+{
+    for (const struct field *field = run_fields; field->name; field++) {
+        bool is_power = field->unit && field->unit[0] == 'W';
+        if (field->type == FIELD_TEXT && !*field_text(run, field))
+            *field_text(run, field) = field_get_text(defaults, field);
+        else if (field->type == FIELD_MOMENT && run->started_at == MOMENT_ABSENT)
+            run->started_at = defaults->started_at;
+        else if ((field->type == FIELD_NUMBER || field->type == FIELD_WHOLE) && !is_power && !field->derived &&
+                 isnan(*field_number(run, field)))
+            *field_number(run, field) = field_get_number(defaults, field);
+    }
+    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+        if (isnan(run->power[domain]) && isnan(run->node_energy[domain]) && isnan(run->job_energy[domain])) {
+            run->power[domain] = defaults->power[domain];
+            run->node_energy[domain] = defaults->node_energy[domain];
+            run->job_energy[domain] = defaults->job_energy[domain];
+        }
+    }
+    fill_numbers(run, &run->counters, &defaults->counters);
+    for (size_t i = 0; i < defaults->tags.count; i++)
+        if (!texts_get(&run->tags, defaults->tags.items[i].name))
+            texts_add(&run->arena, &run->tags, defaults->tags.items[i].name, defaults->tags.items[i].value);
+}
+
+static bool choose(const struct field *field, const char **text, struct error *err)
+{
+    for (const char *const *choice = field->choices; *choice; choice++) {
+        if (strcasecmp(*choice, *text) == 0) {
+            *text = *choice;
+            return true;
+        }
+    }
+    text_unknown(err, field->name, *text, field->choices);
+    return error_set(err, ERR_INVALID, field->name, "%s", err->message);
+}
+
+static bool clean_texts(struct run *run, struct error *err)
+{
+    for (const struct field *field = run_fields; field->name; field++) {
+        if (field->type != FIELD_TEXT || !*field_text(run, field))
+            continue;
+        const char **text = field_text(run, field);
+        if (!names_clean_text(run, field->name, text, RUN_TEXT_MAX, err) ||
+            (*text && field->choices && !choose(field, text, err)))
+            return false;
+    }
+    return true;
+}
+
+/* Meters and spreadsheets write 0 for a power that was not measured. */
+static bool check_power(struct run *run, const char *name, double *value, struct error *err)
+{
+    if (*value == 0) {
+        run_warn(run, "zero_power", "%s is 0, which is taken as not measured", name);
+        *value = NAN;
+    }
+    return !(*value < 0 || isinf(*value)) ||
+           error_set(err, ERR_INVALID, name, "%s must be above 0, not %g; leave out what was not measured", name,
+                     *value);
+}
+
+static bool check_number(struct run *run, const struct field *field, struct error *err)
+{
+    double *value = field_number(run, field);
+    if (field->type == FIELD_WHOLE)
+        return (*value >= 1 && *value <= WHOLE_MAX && *value == floor(*value)) ||
+               error_set(err, ERR_INVALID, field->name,
+                         "%s must be a whole number from 1 to 2000000000, not %.15g; leave it out if unknown",
+                         field->name, *value);
+    if (value != &run->frequency && value != &run->runtime)
+        return check_power(run, field->name, value, err);
+    if (*value <= 0 || isinf(*value))
+        return error_set(err, ERR_INVALID, field->name, "%s must be above 0, not %g; leave out what was not measured",
+                         field->name, *value);
+    if (value == &run->frequency && *value > FREQUENCY_MAX_GHZ) {
+        int steps = *value > 2e7 ? 3 : *value > 2e4 ? 2 : 1;
+        return error_set(err, ERR_INVALID, "frequency", "frequency is in GHz: if %.15g is in %s, give %.15g", *value,
+                         steps == 3   ? "Hz"
+                         : steps == 2 ? "kHz"
+                                      : "MHz",
+                         *value / pow(1000, steps));
+    }
+    return true;
+}
+
+static bool check_numbers(struct run *run, struct error *err)
+{
+    for (const struct field *field = run_fields; field->name; field++)
+        if ((field->type == FIELD_NUMBER || field->type == FIELD_WHOLE) && !isnan(*field_number(run, field)) &&
+            !check_number(run, field, err))
+            return false;
+    if (isnan(run->processors) && !(isnan(run->num_mpi) && isnan(run->num_omppn)))
+        run->processors = fmax(run->num_mpi, 1) * fmax(run->num_omppn, 1);
+    if (isnan(run->nodes) && run->num_mpi == 1)
+        run->nodes = 1;
+    return !(run->processors > WHOLE_MAX) ||
+           error_set(err, ERR_INVALID, "processors", "num_mpi times num_omppn is over 2000000000 processors");
+}
+
+/* `nodes` is how many nodes the joules cover. */
+static bool convert_energy(struct run *run, enum domain domain, const char *kind, double *joules, double nodes,
+                           struct error *err)
+{
+    if (isnan(*joules))
+        return true;
+    double watts = *joules / nodes / run->runtime, *power = &run->power[domain];
+    *joules = NAN;
+    if (!isnan(*power) && !(fabs(watts / *power - 1) > ENERGY_TOLERANCE))
+        return true;
+    const char *name = arena_printf(&run->arena, "%s_energy_%s", kind, domain_names[domain]);
+    if (!isnan(*power)) {
+        run_warn(run, "energy_disagrees", "%s comes to %.4g W a node, but %s is %.4g W, which stands", name, watts,
+                 power_names[domain], *power);
+        return true;
+    }
+    if (isnan(watts))
+        return error_set(err, ERR_INVALID, name, "%s needs %s to become power per node", name,
+                         isnan(run->runtime) ? "runtime" : "nodes");
+    *power = watts;
+    return isnormal(watts) || error_set(err, ERR_INVALID, name, "%s over this runtime is no possible power", name);
+}
+
+static bool convert_energies(struct run *run, struct error *err)
+{
+    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++)
+        if (!convert_energy(run, domain, "node", &run->node_energy[domain], 1, err) ||
+            !convert_energy(run, domain, "job", &run->job_energy[domain], run->nodes, err))
+            return false;
+    return true;
+}
+
+static bool check_counters(struct run *run, struct numbers *counters, struct error *err)
+{
+    for (size_t i = 0; i < counters->count; i++)
+        if (counters->items[i].value < 0)
+            return error_set(err, ERR_INVALID, counters->items[i].name,
+                             "the count of %.250s is negative (%.15g); leave out what was not measured",
+                             counters->items[i].name, counters->items[i].value);
+    return names_order_numbers(run, "counters", counters, RUN_COUNTERS_MAX, err);
+}
+
+static bool check_region(struct run *run, struct region *region, struct error *err)
+{
+    if (!names_clean(run, "regions", &region->name, err) ||
+        !names_clean_text(run, "regions", &region->parent, RUN_NAME_MAX, err))
+        return false;
+    bool ok = check_counters(run, &region->counters, err);
+    for (enum domain domain = 0; ok && domain < DOMAIN_COUNT; domain++)
+        ok = check_power(run, power_names[domain], &region->power[domain], err);
+    if (ok && (region->calls < 0 || region->runtime < 0 || isinf(region->calls) || isinf(region->runtime)))
+        ok = error_set(err, ERR_INVALID, "regions", "calls and runtime must be finite and not negative");
+    return ok || error_set(err, err->code, err->field, "region '%s': %s", region->name, err->message);
+}
+
+static int by_name_and_parent(const void *a, const void *b)
+{
+    const struct named_text *x = a, *y = b;
+    int order = strcmp(x->name, y->name);
+    return order ? order : strcmp(x->value, y->value);
+}
+
+static bool check_regions(struct run *run, struct error *err)
+{
+    if (run->region_count > RUN_REGIONS_MAX)
+        return error_set(err, ERR_INVALID, "regions", "a run may have %d regions, and this one has %zu",
+                         RUN_REGIONS_MAX, run->region_count);
+    struct texts places = {0};
+    for (size_t i = 0; i < run->region_count; i++) {
+        struct region *region = &run->regions[i];
+        if (!check_region(run, region, err))
+            return false;
+        texts_add(&run->arena, &places, region->name, region->parent ? region->parent : "");
+    }
+    if (places.count > 1)
+        qsort(places.items, places.count, sizeof *places.items, by_name_and_parent);
+    for (size_t i = 1; i < places.count; i++)
+        if (by_name_and_parent(&places.items[i - 1], &places.items[i]) == 0)
+            return error_set(err, ERR_INVALID, "regions", "region '%s' stands twice under one parent; add the two up",
+                             places.items[i].name);
+    return true;
+}
+
+static bool check_traces(struct run *run, struct error *err)
+{
+    size_t samples = 0;
+    for (size_t i = 0; i < run->trace_count; i++) {
+        struct trace *trace = &run->traces[i];
+        samples += trace->count;
+        if (samples > RUN_TRACE_SAMPLES_MAX)
+            return error_set(err, ERR_INVALID, "traces", "a run's traces may have %d samples; thin them out",
+                             RUN_TRACE_SAMPLES_MAX);
+        if (trace->count == 0)
+            return error_set(err, ERR_INVALID, "traces", "a trace has no samples");
+        if (!names_clean_text(run, "traces", &trace->source, RUN_TEXT_MAX, err))
+            return false;
+        for (size_t j = 0; j < trace->count; j++)
+            if (!isfinite(trace->watts[j]) || trace->watts[j] < 0 || !isfinite(trace->seconds[j]) ||
+                (j && trace->seconds[j] < trace->seconds[j - 1]))
+                return error_set(err, ERR_INVALID, "traces",
+                                 "sample %zu of a trace: seconds must ascend, and watts must not be negative", j + 1);
+    }
+    return true;
+}
+
+static bool is_measured(double runtime, const double power[DOMAIN_COUNT], const struct numbers *counters)
+{
+    bool measured = !isnan(runtime) || counters->count > 0;
+    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++)
+        measured |= !isnan(power[domain]);
+    return measured;
+}
+
+static bool check_storable(struct run *run, struct error *err)
+{
+    const char *missing = !run->application ? "application" : !run->system ? "system" : NULL;
+    if (missing)
+        return error_set(err, ERR_INVALID, missing,
+                         "the run has no %s: give it in the body, or add ?%s=NAME to the address", missing, missing);
+    if (!names_clean(run, "application", &run->application, err) || !names_clean(run, "system", &run->system, err))
+        return false;
+    bool measured = is_measured(run->runtime, run->power, &run->counters);
+    for (size_t i = 0; !measured && i < run->region_count; i++)
+        measured = is_measured(run->regions[i].runtime, run->regions[i].power, &run->regions[i].counters);
+    return measured ||
+           error_set(err, ERR_INVALID, "runtime", "the run has no measurement: give a runtime, a power or a counter");
+}
+
+/* The body's parameters come first, then the query's, then those in `input`. */
+static bool gather_parameters(struct run *run, const struct run *defaults, struct error *err)
+{
+    if (!names_order_numbers(run, "parameters", &run->parameters, RUN_PARAMETERS_MAX, err))
+        return false;
+    if (defaults)
+        fill_numbers(run, &run->parameters, &defaults->parameters);
+    input_parameters_add(run);
+    return names_order_numbers(run, "parameters", &run->parameters, RUN_PARAMETERS_MAX, err);
+}
+
+static bool finish(struct run *run, const struct run *defaults, enum run_purpose purpose, struct error *err)
+{
+    suspicion_clear(run);
+    if (!clean_texts(run, err))
+        return false;
+    if (defaults)
+        fill_defaults(run, defaults);
+    if (defaults && !clean_texts(run, err))
+        return false;
+    run->scenario = run->scenario ? run->scenario : "empirical";
+    run->visibility = run->visibility ? run->visibility : "lab";
+    counter_names_unify(run);
+    if (!check_numbers(run, err) || !convert_energies(run, err) || !gather_parameters(run, defaults, err) ||
+        !names_order_tags(run, err) || !check_counters(run, &run->counters, err) || !check_regions(run, err) ||
+        !check_traces(run, err) || (purpose == RUN_TO_STORE && !check_storable(run, err)))
+        return false;
+    suspicion_check(run);
+    return true;
+}
+
+bool run_finish(struct run *run, const struct run *defaults, enum run_purpose purpose, struct error *err)
+{
+    return finish(run, defaults, purpose, err) || error_locate(err, run->file, run->line);
+}
