@@ -11,3 +11,9 @@ PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directo
 .PHONY: setup
 setup:
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) $(RUN_PACKAGES)
+
+# The first thing that a plain `make` compiles: one clear line in place of pages of missing headers.
+.PHONY: have-libraries
+$(BUILD)/server/main.o: | have-libraries
+have-libraries:
+	@pkg-config --exists $(SERVER_PACKAGES) || { echo 'Libraries are missing; `make setup` installs them.' >&2; exit 1; }

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/people.h"
 
 enum {
     JSON_BODY_MAX = 8 << 20,
@@ -217,7 +218,14 @@ static void respond(void *context, struct exchange *exchange)
         reply_error(exchange);
 }
 
-/* The query is never logged, nor a path that is no route, nor a refusal's message: any could hold a misplaced token. */
+static const char *loggable_path(const struct route *route, const char *path)
+{
+    if (!strstr(path, TOKEN_PREFIX))
+        return path;
+    return route ? route->pattern : "(withheld)";
+}
+
+/* Neither the query nor a refusal's message is logged: either could hold a misplaced token. */
 static void finished(void *context, struct exchange *exchange, bool whole)
 {
     const struct service *service = context;
@@ -230,7 +238,7 @@ static void finished(void *context, struct exchange *exchange, bool whole)
     long microseconds = (long)(seconds * 1e6);
     log_line("%s %s %s %.16s %.200s %u %ld.%03ldms%s%s%s", request->id, request->client,
              route && *routed->call.caller.name ? routed->call.caller.name : "-", request->method,
-             route ? request->path : "(no route)", status, microseconds / 1000, microseconds % 1000,
+             loggable_path(route, request->path), status, microseconds / 1000, microseconds % 1000,
              whole ? "" : " cut short", explain ? ": " : "", explain ? exchange->error.message : "");
     telemetry_record(service->telemetry, route, status, seconds);
 }

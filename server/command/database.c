@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "command/commands.h"
-#include "store/conninfo.h"
 
 static const char *default_folder(struct arena *arena, struct error *err)
 {
@@ -32,8 +31,6 @@ bool database_open(struct database *database, const struct settings *settings, s
             return false;
         database->conninfo = cluster_conninfo(database->cluster);
     }
-    if (!conninfo_check(database->conninfo, err))
-        return false;
     database->db = db_open(database->conninfo, err);
     return database->db != NULL;
 }

@@ -4,18 +4,6 @@
 #include <libpq-fe.h>
 #include <string.h>
 
-bool conninfo_check(const char *conninfo, struct error *err)
-{
-    if (!strchr(conninfo, '=') && !strstr(conninfo, ":/"))
-        return true; /* a database's name alone */
-    PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
-    if (!options)
-        return error_set(err, ERR_INVALID, NULL,
-                         "--database is not a connection string like 'host=db dbname=lab' or 'postgresql://db/lab'");
-    PQconninfoFree(options);
-    return true;
-}
-
 void conninfo_add(struct buffer *conninfo, const char *keyword, const char *value)
 {
     buffer_printf(conninfo, "%s='", keyword);

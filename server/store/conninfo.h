@@ -4,9 +4,6 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 
-/* Refuses one that libpq cannot read, without quoting it as libpq's own message would. */
-bool conninfo_check(const char *conninfo, struct error *err);
-
 /* Appends a keyword and its quoted value. */
 void conninfo_add(struct buffer *conninfo, const char *keyword, const char *value);
 

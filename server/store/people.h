@@ -30,6 +30,8 @@ json_t *user_get(struct db *db, int64_t id, struct error *err);
 json_t *user_find(struct db *db, const char *name, struct error *err);
 json_t *user_list(struct db *db, int64_t after_id, int64_t limit, struct error *err);
 
+/* Lets people and secret scanners recognise a token. */
+#define TOKEN_PREFIX "jb_"
 enum { TOKEN_HASH_SIZE = 32, TOKEN_SECRET_SIZE = 68 };
 
 struct new_token {

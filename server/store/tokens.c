@@ -13,9 +13,6 @@
     "id, name, (SELECT a.name FROM account a WHERE a.id = account_id) AS user, role, created_at, expires_at," \
     " last_used_at"
 
-/* Lets people and secret scanners recognise a token. */
-#define SECRET_PREFIX "jb_"
-
 void token_hash(const char *secret, size_t length, unsigned char hash[TOKEN_HASH_SIZE])
 {
     crypto_generichash_blake2b(hash, TOKEN_HASH_SIZE, (const unsigned char *)secret, length, NULL, 0);
@@ -102,7 +99,7 @@ json_t *token_create(struct db *db, const struct caller *by, const char *user, s
     unsigned char random[32];
     char digits[2 * sizeof random + 1];
     randombytes_buf(random, sizeof random);
-    snprintf(token->secret, sizeof token->secret, SECRET_PREFIX "%s",
+    snprintf(token->secret, sizeof token->secret, TOKEN_PREFIX "%s",
              sodium_bin2hex(digits, sizeof digits, random, sizeof random));
     struct new_token stored = *token;
     stored.name = token->name ? name : NULL;

@@ -1,31 +1,11 @@
 """Fixtures. Each test process has one PostgreSQL cluster, and each daemon a copy of one migrated database in it."""
 
 import contextlib
-import tempfile
-from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("support")
-from support import Daemon, Postgres, joulebookd, psql  # noqa: E402
-
-
-@contextlib.contextmanager
-def open_folder():
-    """Unlike pytest's own, short enough for a socket and open to the user that runs PostgreSQL."""
-    with tempfile.TemporaryDirectory(prefix="joulebook-test-") as name:
-        Path(name).chmod(0o755)
-        yield Path(name)
-
-
-@contextlib.contextmanager
-def running_postgres():
-    with open_folder() as folder:
-        cluster = Postgres(folder)
-        try:
-            yield cluster.create()
-        finally:
-            cluster.crash()
+from support import Daemon, joulebookd, open_folder, psql, running_postgres  # noqa: E402
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import re
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 import urllib.parse
 from dataclasses import dataclass
@@ -102,6 +103,24 @@ class Postgres:
         name = f"test{next(self.numbers)}"
         psql(self.conninfo(), f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.conninfo(name)
+
+
+@contextlib.contextmanager
+def open_folder():
+    """Unlike pytest's own, short enough for a socket and open to the user that runs PostgreSQL."""
+    with tempfile.TemporaryDirectory(prefix="joulebook-test-") as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
+
+
+@contextlib.contextmanager
+def running_postgres():
+    with open_folder() as folder:
+        cluster = Postgres(folder)
+        try:
+            yield cluster.create()
+        finally:
+            cluster.crash()
 
 
 @dataclass

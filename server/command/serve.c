@@ -1,0 +1,142 @@
+/* The commands that run until a signal stops them: serve and worker. */
+#include <cblas.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "api/auth.h"
+#include "api/model_cache.h"
+#include "api/router.h"
+#include "api/telemetry.h"
+#include "base/log.h"
+#include "command/commands.h"
+#include "http/server.h"
+#include "jobs/jobs.h"
+#include "store/migrate.h"
+#include "store/upload.h"
+
+static void forward_to_main_thread(int signal_number)
+{
+    tgkill(getpid(), getpid(), signal_number);
+}
+
+/* Blocks the signals that stop the daemon, here and in threads yet to start. OpenBLAS starts threads before main(), so
+ * those get a handler instead. */
+static sigset_t hold_stop_signals(void)
+{
+    static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        sigaction(numbers[i], NULL, &action);
+        if (numbers[i] == SIGHUP && action.sa_handler == SIG_IGN)
+            continue; /* started by nohup */
+        sigaddset(&signals, numbers[i]);
+        pthread_sigmask(SIG_BLOCK, &signals, NULL);
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = forward_to_main_thread}, NULL);
+    }
+    return signals;
+}
+
+static void wait_for_stop(const sigset_t *signals, struct cluster *cluster)
+{
+    while (sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
+        struct error err;
+        if (cluster && !cluster_revive(cluster, &err))
+            log_line("%s", err.message);
+    }
+    log_line("stopping");
+}
+
+static struct http_options http_options_of(const struct settings *settings)
+{
+    const char *temporary = getenv("TMPDIR");
+    if (!temporary || !*temporary)
+        temporary = "/tmp";
+    return (struct http_options){
+        .address = settings->listen,
+        .tls_cert = settings->tls_cert,
+        .tls_key = settings->tls_key,
+        .spool_dir = settings->spool_dir ? settings->spool_dir : temporary,
+        .max_connections = (unsigned)settings->max_connections,
+        .idle_seconds = (unsigned)settings->idle_seconds,
+    };
+}
+
+/* Jobs may have a quarter of the pool, and each worker needs a connection. */
+static size_t pool_size_of(const struct settings *settings)
+{
+    int64_t least = 4 * settings->workers;
+    return (size_t)(settings->pool_size > least ? settings->pool_size : least);
+}
+
+/* Runs the workers, and answers requests too if there is a server. */
+static bool run_service(const struct settings *settings, const struct database *database, struct http_server *server,
+                        const sigset_t *signals, struct error *err)
+{
+    struct service service = {
+        .pool = pool_new(database->conninfo, pool_size_of(settings)),
+        .tokens = token_cache_new(),
+        .uploads = upload_cache_new(),
+        .models = model_cache_new(),
+        .telemetry = telemetry_new(),
+        .public_read = settings->public_read,
+        .max_body_size = (size_t)settings->max_body_mb << 20,
+    };
+    service.jobs = jobs_start(service.pool, database->conninfo, (int)settings->workers);
+    struct http_handler handler = router_handler(&service);
+    bool ok = !server || http_server_start(server, &handler, err);
+    if (ok) {
+        log_line("joulebookd %s is ready, with %d workers", JOULEBOOK_VERSION, (int)settings->workers);
+        wait_for_stop(signals, database->cluster);
+    }
+    atomic_store(&service.stopping, true);
+    jobs_interrupt(service.jobs);
+    if (server)
+        http_server_stop(server);
+    jobs_stop(service.jobs);
+    telemetry_free(service.telemetry);
+    model_cache_free(service.models);
+    upload_cache_free(service.uploads);
+    token_cache_free(service.tokens);
+    pool_free(service.pool);
+    return ok;
+}
+
+static bool run_daemon(const struct settings *settings, struct http_server *server, struct error *err)
+{
+    if (sodium_init() < 0)
+        return error_set(err, ERR_INTERNAL, NULL, "libsodium did not start");
+    json_object_seed(0);
+    openblas_set_num_threads(1); /* the workers are the parallelism */
+
+    struct database database;
+    bool ok = database_open(&database, settings, err) && migrate(database.db, err);
+    pool_give(database.db);
+    database.db = NULL;
+    if (ok) {
+        sigset_t signals = hold_stop_signals();
+        ok = run_service(settings, &database, server, &signals, err);
+    }
+    database_close(&database);
+    return ok;
+}
+
+bool command_serve(const struct settings *settings, struct error *err)
+{
+    /* The address is taken first: a busy port fails at once, and early clients wait instead of being refused. */
+    struct http_options options = http_options_of(settings);
+    struct http_server *server = http_server_new(&options, err);
+    bool ok = server && run_daemon(settings, server, err);
+    http_server_free(server);
+    return ok;
+}
+
+bool command_worker(const struct settings *settings, struct error *err)
+{
+    if (settings->workers == 0)
+        return error_set(err, ERR_INVALID, NULL, "a worker process needs --workers of at least 1");
+    return run_daemon(settings, NULL, err);
+}
