@@ -1,0 +1,248 @@
+/* HTTP through libcurl. Redirects are not followed, so a token goes only to the address that the user gave. */
+#include "api.h"
+
+#include <curl/curl.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "command.h"
+#include "files.h"
+#include "output.h"
+#include "terminal.h"
+
+enum {
+    CONNECT_TIMEOUT_S = 5,
+    PATIENCE_S = 600, /* storing a very large upload takes minutes */
+    PAGE_MAX = 1000,
+    PROGRESS_MIN_BYTES = 1 << 20,
+};
+
+struct transfer {
+    CURL *curl;
+    FILE *out; /* for a successful reply, or NULL to collect it in `reply` */
+    struct buffer reply;
+    long status;
+    bool drew_progress;
+    char error[CURL_ERROR_SIZE];
+};
+
+static const char *escape(struct client *client, const char *text)
+{
+    char *escaped = curl_easy_escape(NULL, text, 0);
+    const char *kept = arena_text(&client->arena, escaped);
+    curl_free(escaped);
+    return kept;
+}
+
+const char *api_path(struct client *client, const char *collection, const char *name, const char *rest)
+{
+    return arena_printf(&client->arena, "/%s/%s%s", collection, escape(client, name), rest);
+}
+
+static const char *full_url(struct client *client, const struct request *request)
+{
+    struct words pairs = {0};
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)request->query, name, value) {
+        const char *text = escape(client, output_exact(client, value));
+        words_add(client, &pairs, arena_printf(&client->arena, "%s=%s", escape(client, name), text));
+    }
+    return arena_printf(&client->arena, "%s/api/v1%s%s%s", client->url, request->path, pairs.count ? "?" : "",
+                        words_join(client, &pairs, "&"));
+}
+
+static size_t receive(char *bytes, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &transfer->status);
+    if (transfer->out && transfer->status / 100 == 2)
+        return fwrite(bytes, size, count, transfer->out);
+    buffer_add(&transfer->reply, bytes, size * count);
+    return count;
+}
+
+static int show_progress(void *context, curl_off_t expected, curl_off_t received, curl_off_t to_send, curl_off_t sent)
+{
+    (void)expected, (void)received;
+    struct transfer *transfer = context;
+    if (to_send >= PROGRESS_MIN_BYTES) {
+        terminal_progress(sent < to_send ? "uploading" : "storing", (double)sent / (double)to_send);
+        transfer->drew_progress = true;
+    }
+    return 0;
+}
+
+static curl_mime *attach_files(struct client *client, CURL *curl, const struct request *request)
+{
+    curl_mime *form = curl_mime_init(curl);
+    const char *type = request->charset ? arena_printf(&client->arena, "text/plain; charset=%s", request->charset)
+                                        : "application/octet-stream";
+    for (size_t i = 0; i < request->files.count; i++) {
+        curl_mimepart *part = curl_mime_addpart(form);
+        curl_mime_name(part, "file");
+        /* A file that cannot be read fails the transfer. */
+        curl_mime_filedata(part, request->files.items[i]);
+        curl_mime_type(part, type);
+    }
+    curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
+    return form;
+}
+
+static CURLcode perform(struct client *client, const struct request *request, const char *token,
+                        struct transfer *transfer)
+{
+    CURL *curl = transfer->curl = curl_easy_init();
+    if (!curl)
+        return CURLE_FAILED_INIT;
+    struct curl_slist *headers = NULL;
+    if (token)
+        headers = curl_slist_append(headers, arena_printf(&client->arena, "Authorization: Bearer %s", token));
+    if (request->body) {
+        headers = curl_slist_append(headers, "Content-Type: application/json");
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, output_exact(client, request->body));
+    }
+    curl_mime *form = request->files.count ? attach_files(client, curl, request) : NULL;
+    curl_easy_setopt(curl, CURLOPT_URL, full_url(client, request));
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "joulebook/" JOULEBOOK_VERSION);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->error);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, request->patience_s ? request->patience_s : (long)PATIENCE_S);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, show_progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)flag_given(client, "quiet"));
+    if (variable("JOULEBOOK_CA_FILE"))
+        curl_easy_setopt(curl, CURLOPT_CAINFO, variable("JOULEBOOK_CA_FILE"));
+    CURLcode result = curl_easy_perform(curl);
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
+    if (transfer->drew_progress)
+        terminal_progress_end();
+    curl_easy_cleanup(curl);
+    curl_mime_free(form);
+    curl_slist_free_all(headers);
+    return result;
+}
+
+static bool fail_transfer(struct client *client, CURLcode result, const struct transfer *transfer)
+{
+    const char *reason = *transfer->error ? transfer->error : curl_easy_strerror(result);
+    if (result == CURLE_READ_ERROR)
+        return client_fail(client, STATUS_LOCAL, "cannot read a file to upload: %s", reason);
+    if (result == CURLE_WRITE_ERROR)
+        return client_fail(client, STATUS_LOCAL, "cannot write the output: %s", reason);
+    if (transfer->status / 100 == 2)
+        return client_fail(client, STATUS_UNREACHABLE, "the reply from %s broke off: %s", client->url, reason);
+    return client_fail(client, STATUS_UNREACHABLE, "cannot reach %s: %s%s", client->url, reason,
+                       result == CURLE_PEER_FAILED_VERIFICATION ? " (JOULEBOOK_CA_FILE names a certificate to trust)"
+                                                                : "");
+}
+
+/* "file:line: field: message", as compilers write it and editors read it. */
+static const char *describe_detail(struct client *client, const json_t *detail, const char *message)
+{
+    const char *file = member_text(detail, "file"), *field = member_text(detail, "field");
+    double line = member_number(detail, "line");
+    struct words parts = {0};
+    if (line > 0)
+        words_add(client, &parts,
+                  arena_printf(&client->arena, "%s%s%.0f", file ? file : "line", file ? ":" : " ", line));
+    else if (file)
+        words_add(client, &parts, file);
+    message = member_text(detail, "message") ? member_text(detail, "message") : message;
+    if (field && !text_starts_with(message, field))
+        words_add(client, &parts, field);
+    words_add(client, &parts, message);
+    return words_join(client, &parts, ": ");
+}
+
+static enum status status_of(long http)
+{
+    if (http == 401 || http == 403)
+        return STATUS_DENIED;
+    if (http == 404)
+        return STATUS_NOT_FOUND;
+    return http / 100 != 4 || http == 408 || http == 429 ? STATUS_UNREACHABLE : STATUS_REFUSED;
+}
+
+static bool fail_reply(struct client *client, long http, json_t *reply)
+{
+    const json_t *error = json_object_get(reply, "error"), *details = json_object_get(error, "details");
+    const char *message = member_text(error, "message");
+    if (!message)
+        return client_fail(client, http == 413 ? STATUS_REFUSED : STATUS_UNREACHABLE,
+                           "%s answered with status %ld, and not as a Joulebook server does", client->url, http);
+    struct words lines = {0};
+    for (size_t i = 0; i < json_array_size(details); i++)
+        words_add(client, &lines, describe_detail(client, json_array_get(details, i), message));
+    if (!lines.count)
+        words_add(client, &lines, message);
+    if (http == 401)
+        words_add(client, &lines, "set JOULEBOOK_TOKEN, or run `joulebook login`");
+    if (http == 500 && member_text(error, "request_id"))
+        words_add(client, &lines,
+                  arena_printf(&client->arena, "the server's log has more under %s", member_text(error, "request_id")));
+    client_fail(client, status_of(http), "%s", words_join(client, &lines, "\n"));
+    client->refusal = reply;
+    return false;
+}
+
+static bool exchange(struct client *client, const struct request *request, FILE *out, json_t **reply)
+{
+    struct words token = words_split(client, client->token, " \t\r\n");
+    if (token.count > 1)
+        return client_fail(client, STATUS_DENIED, "the token has white space in it; give the token alone");
+    struct transfer transfer = {.out = out};
+    CURLcode result = perform(client, request, token.count ? token.items[0] : NULL, &transfer);
+    struct error err;
+    *reply = client_keep(client, json_parse(buffer_text(&transfer.reply), transfer.reply.size, &err));
+    buffer_free(&transfer.reply);
+    /* A server that refuses an upload early may hang up while it is still being sent. */
+    if (result != CURLE_OK && transfer.status < 400)
+        return fail_transfer(client, result, &transfer);
+    return (transfer.status / 100 == 2 && (out || json_is_object(*reply))) ||
+           fail_reply(client, transfer.status, *reply);
+}
+
+json_t *api_call(struct client *client, const struct request *request)
+{
+    json_t *reply = NULL;
+    return exchange(client, request, NULL, &reply) ? reply : NULL;
+}
+
+json_t *api_get(struct client *client, const char *path, const json_t *query)
+{
+    return api_call(client, &(struct request){.path = path, .query = query});
+}
+
+bool api_download(struct client *client, const struct request *request, FILE *out)
+{
+    json_t *reply = NULL;
+    return exchange(client, request, out, &reply);
+}
+
+json_t *api_list(struct client *client, const char *path, json_t *query, double limit)
+{
+    json_t *whole = NULL;
+    for (double left = limit; left > 0; left = limit - (double)json_array_size(json_object_get(whole, "items"))) {
+        json_object_set_new(query, "limit", json_real(fmin(left, PAGE_MAX)));
+        json_t *page = api_get(client, path, query), *cursor = json_object_get(page, "next_cursor");
+        if (!page)
+            return NULL;
+        if (whole) {
+            json_array_extend(json_object_get(whole, "items"), json_object_get(page, "items"));
+            json_object_set(whole, "next_cursor", cursor);
+        } else {
+            whole = page;
+        }
+        if (!cursor || json_is_null(cursor))
+            break;
+        json_object_set(query, "cursor", cursor);
+        json_object_del(query, "count");
+    }
+    return whole;
+}

@@ -1,0 +1,246 @@
+/* joulebook fit and model: making a model, waiting for it, and reading it. */
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../api.h"
+#include "../command.h"
+#include "../output.h"
+#include "../terminal.h"
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "run/fields.h"
+
+/* The job outlives a restart of the server, so waiting for it does too. */
+enum { OUTAGE_MAX_S = 60, RANKING_SHOWN = 10 };
+
+static bool is_pending(const json_t *model)
+{
+    const char *status = member_text(model, "status");
+    return text_equal(status, "queued") || text_equal(status, "running");
+}
+
+static void print_targets(struct client *client, const json_t *model)
+{
+    struct grid grid = grid_new(client, "target|error|baseline|held out");
+    const char *name = NULL;
+    json_t *target = NULL;
+    json_object_foreach (json_object_get(model, "targets"), name, target) {
+        const json_t *error = json_object_get(target, "error");
+        terminal_print(TONE_PLAIN, "\n%s", output_brief(client, json_object_get(target, "formula")));
+        grid_text(&grid, name);
+        grid_number(&grid, error, "mape", "%");
+        grid_number(&grid, error, "baseline_mape", "%");
+        grid_member(&grid, error, "validation");
+    }
+    grid_print(&grid, "Mean error on held-out runs, against predicting the mean");
+}
+
+static void print_ranking(struct client *client, const json_t *model)
+{
+    const json_t *ranking = json_object_get(model, "ranking");
+    struct grid grid = grid_new(client, "counter|share|targets|moves with");
+    for (size_t i = 0; i < json_array_size(ranking) && i < RANKING_SHOWN; i++) {
+        const json_t *item = json_array_get(ranking, i), *correlated = json_object_get(item, "correlated");
+        const json_t *closest = json_array_get(correlated, 0);
+        grid_member(&grid, item, "counter");
+        grid_number(&grid, item, "share", NULL);
+        grid_member(&grid, item, "targets");
+        grid_text(&grid, closest ? arena_printf(&client->arena, "%s (%.2f)", member_text(closest, "counter"),
+                                                member_number(closest, "spearman"))
+                                 : NULL);
+    }
+    grid_print(&grid, json_array_size(ranking) > RANKING_SHOWN ? "Leading counters (--json has them all)" : "Counters");
+}
+
+static void print_model(struct client *client, const json_t *model)
+{
+    const char *name = member_text(model, "name");
+    terminal_print(TONE_HEADING, "Model %.0f%s%s: %s, method %s, %s runs%s%s", member_number(model, "id"),
+                   name ? " " : "", name ? name : "", output_brief(client, json_object_get(model, "kind")),
+                   output_brief(client, json_object_get(model, "method")),
+                   output_brief(client, json_object_get(model, "run_count")), is_pending(model) ? ", still " : "",
+                   is_pending(model) ? member_text(model, "status") : "");
+    print_targets(client, model);
+    print_ranking(client, model);
+    if (json_object_size(json_object_get(model, "needs")))
+        terminal_print(TONE_PLAIN, "\nA prediction needs: %s", output_brief(client, json_object_get(model, "needs")));
+    output_warnings(model, NULL);
+    if (json_is_true(json_object_get(model, "stale")))
+        terminal_say(TONE_WARNING, "its runs have changed since; `joulebook fit --refit %.0f` fits today's",
+                     member_number(model, "id"));
+}
+
+static bool report(struct client *client, const json_t *model)
+{
+    bool sound = is_pending(model) || text_equal(member_text(model, "status"), "done");
+    if (!output_as_json(client, model) && sound)
+        print_model(client, model);
+    const char *reason = member_text(json_object_get(model, "error"), "message");
+    return sound || client_fail(client, STATUS_JOB_FAILED, "model %.0f %s%s%s", member_number(model, "id"),
+                                text_equal(member_text(model, "status"), "failed") ? "failed" : "was cancelled",
+                                reason ? ": " : "", reason ? reason : "");
+}
+
+static const json_t *await_model(struct client *client, const json_t *model)
+{
+    double id = member_number(model, "id"), heard_s = clock_monotonic_s(), start_s = heard_s;
+    const json_t *query = client_keep(client, json_pack("{s:i}", "wait", 1));
+    while (is_pending(model)) {
+        if (clock_monotonic_s() - start_s > 1) {
+            client_note(client, "waiting for model %.0f; it goes on if you stop, and `joulebook model %.0f` shows it",
+                        id, id);
+            terminal_progress(member_text(model, "status"), member_number(model, "progress"));
+        }
+        const json_t *newer = api_get(client, arena_printf(&client->arena, "/models/%.0f", id), query);
+        terminal_progress_end();
+        if (newer) {
+            model = newer;
+            heard_s = clock_monotonic_s();
+        } else if (client->status == STATUS_UNREACHABLE && clock_monotonic_s() - heard_s < OUTAGE_MAX_S) {
+            client_recover(client);
+            sleep(1);
+        } else {
+            return NULL;
+        }
+    }
+    return model;
+}
+
+/* In a body, unlike a query, numbers are numbers. */
+static json_t *typed_selection(struct client *client)
+{
+    json_t *selection = command_query(client, NAMES("where", "upload")), *value = NULL;
+    const char *name = NULL;
+    json_object_foreach (client->fields, name, value) {
+        const struct field *field = command_find_field(name);
+        bool numeric =
+            field ? field->type == FIELD_NUMBER || field->type == FIELD_WHOLE : !text_starts_with(name, "tag:");
+        double number = 0;
+        if (numeric && number_parse(json_string_value(value), json_string_length(value), &number))
+            json_object_set_new(selection, name, json_real(number));
+    }
+    return selection;
+}
+
+static bool add_runs(struct client *client, json_t *body)
+{
+    struct words texts = flag_words(client, "runs");
+    json_t *ids = client_keep(client, json_array());
+    for (size_t i = 0; i < texts.count; i++) {
+        int64_t id = 0;
+        if (!number_parse_integer(texts.items[i], &id))
+            return client_fail(client, STATUS_USAGE, "--runs takes ids, got '%s'", texts.items[i]);
+        json_array_append_new(ids, json_integer(id));
+    }
+    if (texts.count)
+        json_object_set(body, "runs", ids);
+    return true;
+}
+
+static bool fit(struct client *client)
+{
+    json_t *body = client_keep(client, json_object()), *selection = typed_selection(client);
+    command_copy_flags(
+        client, body,
+        NAMES("training_set", "region", "kind", "method", "targets", "counters", "max_counters", "parameters", "name"));
+    if (!add_runs(client, body))
+        return false;
+    if (json_object_size(selection))
+        json_object_set(body, "select", selection);
+    const char *refit = flag_text(client, "refit");
+    if (refit && json_object_size(body))
+        return client_fail(client, STATUS_USAGE, "--refit repeats a model's request, and takes no other choices");
+    if (!refit && !json_object_size(selection) && !flag_given(client, "runs") && !flag_given(client, "training_set"))
+        return client_fail(client, STATUS_USAGE,
+                           "say which runs to fit: --application, --where, --runs or --training-set");
+    const json_t *model =
+        api_call(client, &(struct request){.path = refit ? api_path(client, "models", refit, "/refit") : "/models",
+                                           .body = body});
+    if (model && !flag_given(client, "no_wait"))
+        model = await_model(client, model);
+    return model && report(client, model);
+}
+
+static const struct flag fit_flags[] = {
+    WHERE_FLAG,
+    UPLOAD_FLAG,
+    {"runs", FLAG_LIST, "ID,ID,...", "these runs"},
+    {"training_set", FLAG_WHOLE, "ID", "the runs of this training set"},
+    {"region", FLAG_TEXT, "NAME", "model this region of the runs"},
+    {"kind", FLAG_TEXT, "KIND", "counters (default): from a run's counters; scaling: from its configuration"},
+    {"method", FLAG_TEXT, "METHOD", "auto (default), or mummi for counters"},
+    {"targets", FLAG_LIST, "A,B,...", "of runtime, power_sys, power_cpu, power_mem, power_gpu (default: all measured)"},
+    {"counters", FLAG_LIST, "A,B,...", "use only these counters"},
+    {"max_counters", FLAG_WHOLE, "N", "use at most N counters besides cycles"},
+    {"parameters", FLAG_LIST, "A,B,...", "use only these parameters"},
+    {"name", FLAG_TEXT, "NAME", "a name that stands for the model in other commands"},
+    {"refit", FLAG_TEXT, "MODEL", "repeat this model's request on today's runs"},
+    {"no_wait", FLAG_SWITCH, NULL, "return once the job is queued"},
+    {0},
+};
+
+const struct command fit_command = {
+    .name = "fit",
+    .operands = "",
+    .summary = "fit runtime and power models to runs",
+    .description =
+        "Fits a model to the runs that the flags select, waits, and prints each target's formula, its error\n"
+        "on held-out runs beside the baseline's, the ranking of the counters and the warnings.",
+    .example = "joulebook fit --application lulesh --kind scaling --name lulesh",
+    .flags = fit_flags,
+    .fields = SELECTING_FIELDS,
+    .run = fit,
+};
+
+static bool list_models(struct client *client)
+{
+    const json_t *reply = api_list(client, "/models", client_keep(client, json_object()), INFINITY);
+    if (!reply || output_as_json(client, reply))
+        return reply;
+    const json_t *models = json_object_get(reply, "items");
+    struct grid grid = grid_new(client, "id|name|kind|method|status|run_count|owner|created_at");
+    grid_add_items(&grid, models);
+    grid_print(&grid, NULL);
+    if (!json_array_size(models))
+        client_note(client, "there are no models yet; `joulebook fit` makes one");
+    return true;
+}
+
+static bool show_model(struct client *client)
+{
+    bool exporting = flag_given(client, "export"), held_out = flag_given(client, "held_out");
+    if ((exporting && held_out) || ((exporting || held_out) && !client->operands.count))
+        return client_fail(client, STATUS_USAGE, "give a model, and one of --export and --held-out");
+    if (!client->operands.count)
+        return list_models(client);
+    struct request request = {.path = api_path(client, "models", client->operands.items[0],
+                                               exporting  ? "/export"
+                                               : held_out ? "/held-out"
+                                                          : "")};
+    if (held_out && !flag_given(client, "json"))
+        request.query = client_keep(client, json_pack("{s:s}", "format", "csv"));
+    if (exporting || held_out)
+        return api_download(client, &request, stdout);
+    const json_t *model = api_call(client, &request);
+    return model && report(client, model);
+}
+
+static const struct flag model_flags[] = {
+    {"held_out", FLAG_SWITCH, NULL, "write the held-out predictions beside the measurements, as CSV"},
+    {"export", FLAG_SWITCH, NULL, "write the whole model as self-contained JSON"},
+    {0},
+};
+
+const struct command model_command = {
+    .name = "model",
+    .operands = "[MODEL]",
+    .max_operands = 1,
+    .summary = "show a model, or list them",
+    .description =
+        "Shows the model with this id, or the newest finished one with this name. Without one, lists them all.",
+    .example = "joulebook model lulesh --held-out > held-out.csv",
+    .flags = model_flags,
+    .run = show_model,
+};

@@ -1,0 +1,199 @@
+/* joulebook predict, what-if and recommend: the questions that a model answers. */
+#include <math.h>
+
+#include "../api.h"
+#include "../command.h"
+#include "../files.h"
+#include "../inputs.h"
+#include "../output.h"
+#include "../terminal.h"
+
+static const char *model_path(struct client *client, const char *question)
+{
+    return api_path(client, "models", client->operands.items[0], question);
+}
+
+/* A row for each target. `label` may be NULL. */
+static void add_estimates(struct grid *grid, const char *label, json_t *prediction)
+{
+    const char *name = NULL;
+    json_t *estimate = NULL;
+    json_object_foreach (prediction, name, estimate) {
+        if (!json_object_get(estimate, "value"))
+            continue;
+        grid_text(grid, label);
+        grid_text(grid, name);
+        for (const char *const *key = NAMES("value", "low", "high"); *key; key++)
+            grid_number(grid, estimate, *key, output_unit(name));
+    }
+}
+
+#define ESTIMATE_HEADINGS "run|target|predicted|90% from|to"
+
+static bool predict(struct client *client)
+{
+    struct request request = {.path = model_path(client, "/predict"),
+                              .query = command_query(client, NAMES("run", "format")),
+                              .charset = flag_text(client, "charset")};
+    const char *scratch = NULL;
+    bool read = true;
+    for (size_t i = 1; i < client->operands.count && read; i++)
+        read = inputs_add(client, client->operands.items[i], &request.files, &scratch);
+    const json_t *reply = read ? api_call(client, &request) : NULL;
+    folder_remove(scratch);
+    if (!reply || output_as_json(client, reply))
+        return reply;
+    const json_t *predictions = json_object_get(reply, "predictions");
+    size_t count = json_array_size(predictions);
+    struct grid grid = grid_new(client, ESTIMATE_HEADINGS);
+    for (size_t i = 0; i < count; i++)
+        add_estimates(&grid, count > 1 ? arena_printf(&client->arena, "%zu", i + 1) : NULL,
+                      json_array_get(predictions, i));
+    grid_print(&grid, NULL);
+    output_warnings(reply, NULL);
+    for (size_t i = 0; i < count; i++)
+        output_warnings(json_array_get(predictions, i),
+                        count > 1 ? arena_printf(&client->arena, "run %zu", i + 1) : NULL);
+    return true;
+}
+
+static const struct flag predict_flags[] = {
+    {"run", FLAG_WHOLE, "ID", "predict this stored run"},
+    FORMAT_FLAG,
+    CHARSET_FLAG,
+    {0},
+};
+
+const struct command predict_command = {
+    .name = "predict",
+    .operands = "MODEL [FILE...]",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .summary = "predict runtime and power",
+    .description =
+        "Predicts runtime and power per node, with 90% intervals: for a stored run, for a configuration given\n"
+        "by flags, or for the runs in files (- is standard input), which are not stored.",
+    .example = "joulebook predict lulesh --num-mpi 512 --param n=9000",
+    .flags = predict_flags,
+    .fields = "The configuration, or fields for the files' runs that lack them",
+    .run = predict,
+};
+
+static const char *signed_percent(struct client *client, double percent)
+{
+    return isnan(percent) ? NULL : arena_printf(&client->arena, "%+.2f%%", percent);
+}
+
+static bool what_if(struct client *client)
+{
+    json_t *body = command_query(client, NAMES("run", "frequency"));
+    if (!command_copy_pairs(client, "counter_change_percent", false, body, "counter_change_percent"))
+        return false;
+    const json_t *reply = api_call(client, &(struct request){.path = model_path(client, "/what-if"), .body = body});
+    if (!reply || output_as_json(client, reply))
+        return reply;
+    struct grid targets = grid_new(client, "target|before|after|change"), counters = grid_new(client, "counter|change");
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(reply, "targets"), name, value) {
+        grid_text(&targets, name);
+        grid_number(&targets, value, "before", output_unit(name));
+        grid_number(&targets, value, "after", output_unit(name));
+        grid_text(&targets, signed_percent(client, member_number(value, "change_percent")));
+    }
+    json_object_foreach (json_object_get(reply, "counter_change_percent"), name, value) {
+        grid_text(&counters, name);
+        grid_text(&counters, signed_percent(client, json_number_value(value)));
+    }
+    grid_print(&targets, NULL);
+    grid_print(&counters, "Counters that moved");
+    if (member_text(reply, "note"))
+        terminal_print(TONE_PLAIN, "\n%s", member_text(reply, "note"));
+    output_warnings(reply, NULL);
+    return true;
+}
+
+static const struct flag what_if_flags[] = {
+    {"run", FLAG_WHOLE, "ID", "the stored run to start from"},
+    {"counter_change_percent", FLAG_REPEATED, "EVENT=N", "change this counter by N percent; may be repeated"},
+    {"frequency", FLAG_NUMBER, "GHZ", "run at this frequency"},
+    {0},
+};
+
+const struct command what_if_command = {
+    .name = "what-if",
+    .operands = "MODEL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "see what a change of counters or frequency goes with",
+    .description = "Shows a run's runtime, power and energy before and after a change, by a counter model.",
+    .example = "joulebook what-if stream --run 17 --counter-change-percent PAPI_TLB_DM=-20",
+    .flags = what_if_flags,
+    .run = what_if,
+};
+
+static void print_candidates(struct client *client, const json_t *candidates, const char *title)
+{
+    struct grid grid = grid_new(client, "configuration|runtime|energy|power_sys|power_cpu|power_mem|power_gpu");
+    for (size_t i = 0; i < json_array_size(candidates); i++) {
+        const json_t *candidate = json_array_get(candidates, i), *prediction = json_object_get(candidate, "prediction");
+        grid_member(&grid, candidate, "configuration");
+        for (size_t k = 1; k < grid.columns; k++)
+            grid_number(&grid, json_object_get(prediction, grid.cells.items[k]), "value",
+                        output_unit(grid.cells.items[k]));
+    }
+    grid_print(&grid, title);
+}
+
+static void print_advice(struct client *client, const json_t *reply)
+{
+    const json_t *best = json_object_get(reply, "best"), *saving = json_object_get(reply, "saving");
+    const json_t *shown = json_is_object(best) ? best : json_object_get(reply, "nearest");
+    const char *verdict = shown == best ? arena_printf(&client->arena, "Least %s", member_text(reply, "objective"))
+                                        : "Nothing meets the limits; nearest";
+    terminal_print(TONE_HEADING, "%s: %s", verdict, output_brief(client, json_object_get(shown, "configuration")));
+    struct grid grid = grid_new(client, ESTIMATE_HEADINGS);
+    add_estimates(&grid, NULL, json_object_get(shown, "prediction"));
+    grid_print(&grid, "");
+    if (member_text(reply, "domain") && member_text(reply, "energy_scope"))
+        terminal_print(TONE_PLAIN, "\nEnergy is that of the %s, from %s power.", member_text(reply, "energy_scope"),
+                       member_text(reply, "domain"));
+    if (member_number(saving, "energy_percent") != 0 && json_is_number(json_object_get(saving, "energy_percent")))
+        terminal_print(TONE_PLAIN, "Against the fastest it saves %.1f%% of the energy and takes %.1f%% longer.",
+                       member_number(saving, "energy_percent"), member_number(saving, "slowdown_percent"));
+    print_candidates(client, json_object_get(reply, "pareto"), "Pareto front of time and energy");
+    print_candidates(client, json_object_get(reply, "rivals"), "Not told apart from the best by their intervals");
+    output_warnings(reply, NULL);
+}
+
+static bool recommend(struct client *client)
+{
+    json_t *body = command_query(client, NAMES("objective", "domain"));
+    if (!command_copy_pairs(client, "candidates", true, body, "candidates") ||
+        !command_copy_pairs(client, "limits", false, body, "limits"))
+        return false;
+    const json_t *reply = api_call(client, &(struct request){.path = model_path(client, "/recommend"), .body = body});
+    if (reply && !output_as_json(client, reply))
+        print_advice(client, reply);
+    return reply;
+}
+
+static const struct flag recommend_flags[] = {
+    {"objective", FLAG_TEXT, "NAME", "what to minimise: energy (default), runtime, edp or ed2p"},
+    {"candidates", FLAG_REPEATED, "NAME=A,B,...", "values to try (default: those measured); may be repeated"},
+    {"limits", FLAG_REPEATED, "TARGET=N", "an upper limit in seconds or watts per node; may be repeated"},
+    {"domain", FLAG_TEXT, "NAME", "which power counts: sys, cpu, mem or gpu"},
+    {0},
+};
+
+const struct command recommend_command = {
+    .name = "recommend",
+    .operands = "MODEL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "find the configuration that saves energy or time",
+    .description = "Finds the best of the candidate configurations by a scaling model, and the Pareto front.",
+    .example = "joulebook recommend lulesh --candidates num_omppn=1,2,4,8 --limits power_sys=300",
+    .flags = recommend_flags,
+    .run = recommend,
+};

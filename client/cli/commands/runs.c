@@ -1,0 +1,166 @@
+/* joulebook runs and export: a selection as a table for people, or as a file for programs. */
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../api.h"
+#include "../command.h"
+#include "../output.h"
+#include "base/text.h"
+#include "run/fields.h"
+
+enum { DEFAULT_LIMIT = 100 };
+
+#define SORT_FLAG \
+    { \
+        "sort", FLAG_TEXT, "FIELD", "order by this field; -FIELD reverses it" \
+    }
+
+/* A field, param:NAME, tag:NAME, counter:NAME or PAPI_*. */
+static const json_t *find_value(const json_t *run, const char *column)
+{
+    static const char *const groups[][2] = {{"param:", "parameters"}, {"tag:", "tags"}, {"counter:", "counters"}};
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        if (text_starts_with(column, groups[i][0]))
+            return json_object_get(json_object_get(run, groups[i][1]), column + strlen(groups[i][0]));
+    return json_object_get(text_starts_with(column, "PAPI_") ? json_object_get(run, "counters") : run, column);
+}
+
+static void print_runs(struct client *client, const json_t *runs)
+{
+    struct words columns = flag_words(client, "columns");
+    if (!columns.count)
+        columns = words_split(client,
+                              "id application system input parameters nodes num_mpi num_omppn frequency runtime "
+                              "power_sys power_cpu power_mem power_gpu excluded",
+                              " ");
+    struct grid grid = grid_new(client, words_join(client, &columns, "|"));
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        for (size_t k = 0; k < columns.count; k++) {
+            const json_t *value = find_value(run, columns.items[k]);
+            /* The input mostly holds the parameters. */
+            if (!flag_given(client, "columns") && text_equal(columns.items[k], "parameters") &&
+                member_text(run, "input"))
+                value = NULL;
+            const struct field *field = command_find_field(columns.items[k]);
+            grid_text(&grid, json_is_number(value)
+                                 ? output_number(client, json_number_value(value), field ? field->unit : NULL)
+                                 : output_brief(client, value));
+        }
+    }
+    grid_print(&grid, NULL);
+}
+
+static bool check_columns(struct client *client)
+{
+    struct words columns = flag_words(client, "columns");
+    struct words known = words_split(client, "id upload owner uploaded_at excluded parameters tags", " ");
+    for (const struct field *field = run_fields; field->name; field++)
+        words_add(client, &known, field->name);
+    struct error err;
+    for (size_t i = 0; i < columns.count; i++) {
+        const char *name = columns.items[i];
+        bool named = text_starts_with(name, "PAPI_") || text_starts_with(name, "param:") ||
+                     text_starts_with(name, "tag:") || text_starts_with(name, "counter:");
+        if (strchr(name, '|') || (!named && text_index(name, known.items) < 0))
+            return text_unknown(&err, "column", name, known.items) ||
+                   client_fail(client, STATUS_USAGE, "%s", err.message);
+    }
+    return true;
+}
+
+static bool list_runs(struct client *client)
+{
+    if (!check_columns(client))
+        return false;
+    double limit = flag_given(client, "all") ? INFINITY : flag_number(client, "limit", DEFAULT_LIMIT);
+    const json_t *reply =
+        api_list(client, "/runs", command_query(client, NAMES("where", "upload", "sort", "count")), limit);
+    if (!reply || output_as_json(client, reply))
+        return reply;
+    const json_t *runs = json_object_get(reply, "items");
+    if (flag_given(client, "count"))
+        return printf("%.0f\n", member_number(reply, "total")) > 0;
+    print_runs(client, runs);
+    if (!json_array_size(runs))
+        client_note(client, "no runs match");
+    if (member_text(reply, "next_cursor"))
+        client_note(client, "these are the first %zu; --all shows every run", json_array_size(runs));
+    return true;
+}
+
+static const struct flag runs_flags[] = {
+    WHERE_FLAG,
+    UPLOAD_FLAG,
+    SORT_FLAG,
+    {"limit", FLAG_WHOLE, "N", "show at most N runs (default 100)"},
+    {"all", FLAG_SWITCH, NULL, "show every run"},
+    {"count", FLAG_SWITCH, NULL, "print only how many there are"},
+    {"columns", FLAG_LIST, "A,B,...", "fields, param:NAME, tag:NAME or counter:NAME to show"},
+    {0},
+};
+
+const struct command runs_command = {
+    .name = "runs",
+    .operands = "",
+    .summary = "list runs",
+    .description = "Lists the runs that the flags select. Power is per node. Empty columns are left out.",
+    .example = "joulebook runs --application lulesh --where 'num_mpi >= 64' --sort -runtime",
+    .flags = runs_flags,
+    .fields = SELECTING_FIELDS,
+    .run = list_runs,
+};
+
+/* A file is replaced only by a whole export: one that broke off would pass for a smaller selection. */
+static bool download_to(struct client *client, const struct request *request, const char *path)
+{
+    struct stat status;
+    bool in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    const char *draft = in_place ? path : arena_printf(&client->arena, "%s.%d.part", path, (int)getpid());
+    FILE *file = fopen(draft, "we");
+    if (!file)
+        return client_fail_errno(client, "write", path);
+    bool whole = api_download(client, request, file);
+    bool closed = fclose(file) == 0;
+    whole = whole && ((closed && (in_place || rename(draft, path) == 0)) || client_fail_errno(client, "write", path));
+    if (!whole && !in_place)
+        unlink(draft);
+    return whole;
+}
+
+static bool export_runs(struct client *client)
+{
+    const char *path = flag_text(client, "output"), *suffix = path ? strrchr(path, '.') : NULL;
+    json_t *query = command_query(client, NAMES("where", "upload", "sort", "format", "regions", "normalized"));
+    if (!flag_given(client, "format"))
+        member_set_text(query, "format", flag_given(client, "json") || text_equal(suffix, ".jsonl") ? "jsonl" : "csv");
+    if (text_index(member_text(query, "format"), NAMES("csv", "jsonl")) < 0)
+        return client_fail(client, STATUS_USAGE, "--format takes csv or jsonl, got '%s'", member_text(query, "format"));
+    struct request request = {.path = "/runs", .query = query};
+    return path && !text_equal(path, "-") ? download_to(client, &request, path)
+                                          : api_download(client, &request, stdout);
+}
+
+static const struct flag export_flags[] = {
+    WHERE_FLAG,
+    UPLOAD_FLAG,
+    SORT_FLAG,
+    {"format", FLAG_TEXT, "NAME", "csv (default), or jsonl, which keeps regions and traces too"},
+    {"regions", FLAG_SWITCH, NULL, "a row for each region"},
+    {"normalized", FLAG_SWITCH, NULL, "rates per cycle in place of counts"},
+    {"output", FLAG_TEXT, "FILE", "write this file, whole or not at all, in place of stdout"},
+    {0},
+};
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "",
+    .summary = "write runs as CSV or JSON Lines",
+    .description = "Writes every run that the flags select, with exact numbers. The file can be uploaded again.",
+    .example = "joulebook export --application lulesh --output lulesh.csv",
+    .flags = export_flags,
+    .fields = SELECTING_FIELDS,
+    .run = export_runs,
+};

@@ -1,0 +1,116 @@
+/* joulebook sync: delivers what waits in the spool. Any number may run on one spool at once. */
+#include <unistd.h>
+
+#include "../command.h"
+#include "../files.h"
+#include "../output.h"
+#include "../settings.h"
+#include "../spool.h"
+#include "../terminal.h"
+
+struct tally {
+    size_t delivered, refused, waiting;
+    json_t *items;
+};
+
+static json_t *add_item(struct client *client, json_t *items, const char *folder, const char *state, const char *reason)
+{
+    json_t *item = client_keep(client, json_object());
+    member_set_text(item, "folder", folder);
+    member_set_text(item, "state", state);
+    if (reason)
+        member_set_text(item, "reason", reason);
+    json_array_append(items, item);
+    return item;
+}
+
+static bool list_waiting(struct client *client, const struct words *folders)
+{
+    json_t *items = client_keep(client, json_array());
+    struct grid grid = grid_new(client, "folder|application|state|reason");
+    for (size_t i = 0; i < folders->count; i++) {
+        struct parcel parcel = {0};
+        bool loaded = parcel_load(client, folders->items[i], &parcel);
+        const char *reason = loaded ? parcel_refusal(client, folders->items[i]) : client_recover(client);
+        const json_t *item = add_item(client, items, folders->items[i], reason ? "refused" : "waiting", reason);
+        grid_member(&grid, item, "folder");
+        grid_text(&grid, loaded ? member_text(parcel.requests[0].query, "application") : NULL);
+        grid_member(&grid, item, "state");
+        grid_text(&grid, reason);
+    }
+    if (!output_as_json(client, client_keep(client, json_pack("{s:O}", "items", items))))
+        grid_print(&grid, NULL);
+    return true;
+}
+
+/* False when the rest would fare no better. */
+static bool deliver(struct client *client, const char *folder, double retry_s, struct tally *tally)
+{
+    struct parcel parcel;
+    json_t *reply = parcel_load(client, folder, &parcel) ? parcel_deliver(client, &parcel, retry_s) : NULL;
+    if (reply) {
+        tally->delivered++;
+        json_object_set(add_item(client, tally->items, folder, "delivered", NULL), "reply", reply);
+        output_warnings(reply, path_base(folder));
+        return true;
+    }
+    if (client->status == STATUS_UNREACHABLE || client->status == STATUS_DENIED)
+        return false;
+    const char *reason = client_recover(client);
+    /* Where it is gone, another process has just delivered it. */
+    if (path_is_folder(folder)) {
+        tally->refused++;
+        add_item(client, tally->items, folder, "refused", reason);
+        terminal_say(TONE_WARNING, "%s: %s", folder, reason);
+    }
+    return true;
+}
+
+static bool synchronize(struct client *client)
+{
+    double retry_s = 0;
+    struct words folders = spool_list(client);
+    if (flag_given(client, "list"))
+        return list_waiting(client, &folders);
+    if (!spool_retry_s(client, &retry_s))
+        return false;
+    struct tally tally = {.items = client_keep(client, json_array())};
+    for (size_t i = 0; i < folders.count && !tally.waiting; i++) {
+        int lock = -1;
+        if (parcel_claim(client, folders.items[i], &lock) && !deliver(client, folders.items[i], retry_s, &tally))
+            tally.waiting = folders.count - i;
+        if (lock >= 0)
+            close(lock);
+    }
+    client->refusal = NULL; /* --json prints the tally alone */
+    const json_t *summary = client_keep(
+        client, json_pack("{s:I, s:I, s:I, s:O}", "delivered", (json_int_t)tally.delivered, "refused",
+                          (json_int_t)tally.refused, "waiting", (json_int_t)tally.waiting, "items", tally.items));
+    if (!output_as_json(client, summary))
+        terminal_print(TONE_PLAIN, "%zu delivered, %zu refused, %zu waiting", tally.delivered, tally.refused,
+                       tally.waiting);
+    if (tally.refused && !tally.waiting)
+        return client_fail(client, STATUS_REFUSED,
+                           "what was refused stays in %s: correct its request.json or its "
+                           "files, or remove its folder",
+                           settings_spool(client));
+    return !tally.waiting;
+}
+
+static const struct flag flags[] = {
+    {"list", FLAG_SWITCH, NULL, "show what waits, and send nothing"},
+    SPOOL_FLAG,
+    RETRY_FLAG,
+    {0},
+};
+
+const struct command sync_command = {
+    .name = "sync",
+    .operands = "",
+    .summary = "deliver the uploads that wait in the spool",
+    .description = "Delivers what `measure` and `upload` could not, oldest first. Each run arrives once, however many\n"
+                   "jobs share the spool. What the server refuses stays there, with the reason in refused.txt.",
+    .example = "joulebook sync --spool /scratch/$USER/joulebook",
+    .flags = flags,
+    .run = synchronize,
+};

@@ -1,0 +1,138 @@
+/* joulebook upload: sends files as they are, and spools them when the server is away. */
+#include <unistd.h>
+
+#include "../command.h"
+#include "../files.h"
+#include "../inputs.h"
+#include "../output.h"
+#include "../spool.h"
+#include "../terminal.h"
+
+enum { IDS_SHOWN = 10 };
+
+static void report(struct client *client, const json_t *reply, const char *what)
+{
+    if (output_as_json(client, reply))
+        return;
+    output_warnings(reply, NULL);
+    bool dry = flag_given(client, "dry_run");
+    if (flag_given(client, "run")) {
+        terminal_print(TONE_PLAIN, "%s: %s run %.0f", what, dry ? "would be added to" : "added to",
+                       flag_number(client, "run", 0));
+        return;
+    }
+    const json_t *ids = json_object_get(reply, "ids");
+    double created = member_number(reply, "created"), duplicates = member_number(reply, "duplicates");
+    struct words parts = {0};
+    words_add(client, &parts,
+              arena_printf(&client->arena, "%.0f new run%s%s", created, created == 1 ? "" : "s",
+                           dry ? " would be stored" : ""));
+    if (duplicates > 0)
+        words_add(client, &parts, arena_printf(&client->arena, "%.0f stored before", duplicates));
+    if (!dry && json_array_size(ids) <= IDS_SHOWN)
+        words_add(
+            client, &parts,
+            arena_printf(&client->arena, "id%s %s", json_array_size(ids) == 1 ? "" : "s", output_brief(client, ids)));
+    else if (!dry && created > 0)
+        words_add(client, &parts, arena_printf(&client->arena, "upload %.0f", member_number(reply, "upload")));
+    terminal_print(TONE_PLAIN, "%s: %s", what, words_join(client, &parts, "; "));
+}
+
+static bool keep_for_later(struct client *client, struct parcel *parcel, const char *what)
+{
+    const char *reason = client_recover(client);
+    if (!parcel_open(client, parcel) || !parcel_seal(client, parcel)) {
+        folder_remove(parcel->folder);
+        return client_fail(client, STATUS_UNREACHABLE, "%s\nand the upload cannot be spooled: %s", reason,
+                           buffer_text(&client->failure));
+    }
+    client_fail(client, STATUS_UNREACHABLE, "%s", reason);
+    parcel_report_kept(client, parcel, what);
+    return true;
+}
+
+static bool send_files(struct client *client, struct words files, const char *what, double *retry_s)
+{
+    struct parcel parcel = {0};
+    *parcel_add(client, &parcel) =
+        (struct request){.path = flag_given(client, "run") ? arena_printf(&client->arena, "/runs/%.0f/measurements",
+                                                                          flag_number(client, "run", 0))
+                                                           : "/runs",
+                         .query = command_query(client, NAMES("format", "step", "partial", "dry_run")),
+                         .files = files,
+                         .charset = flag_text(client, "charset")};
+    const json_t *reply = parcel_send(client, &parcel, *retry_s);
+    if (reply) {
+        report(client, reply, what);
+        return true;
+    }
+    if (client->status != STATUS_UNREACHABLE || flag_given(client, "no_spool") || flag_given(client, "dry_run"))
+        return false;
+    *retry_s = 0; /* further files do not wait for a server that is down */
+    return keep_for_later(client, &parcel, what);
+}
+
+static bool upload_all(struct client *client, const char **scratch)
+{
+    double retry_s = 0;
+    if (!spool_retry_s(client, &retry_s))
+        return false;
+    const struct words *operands = &client->operands;
+    struct words *files = arena_new(&client->arena, operands->count, sizeof *files);
+    size_t folders = 0;
+    for (size_t i = 0; i < operands->count; i++)
+        folders += path_is_folder(operands->items[i]);
+    /* Each folder of rank files is a run of its own. */
+    bool apart = flag_given(client, "each") || folders > 1;
+    for (size_t i = 0; i < operands->count; i++)
+        if (!inputs_add(client, operands->items[i], &files[apart ? i : 0], scratch))
+            return false;
+    for (size_t i = 0; i < (apart ? operands->count : 1); i++) {
+        const char *what = files[i].count > 1 ? operands->items[i] : path_base(files[i].items[0]);
+        if (!apart && operands->count > 1)
+            what = arena_printf(&client->arena, "%zu files", files[i].count);
+        if (!send_files(client, files[i], what, &retry_s))
+            return false;
+    }
+    return true;
+}
+
+static bool upload(struct client *client)
+{
+    if (!client->operands.count && isatty(STDIN_FILENO))
+        return client_fail(client, STATUS_USAGE, "name the files to upload, or pipe one in");
+    if (!client->operands.count)
+        words_add(client, &client->operands, "-");
+    const char *scratch = NULL;
+    bool uploaded = upload_all(client, &scratch);
+    folder_remove(scratch);
+    return uploaded;
+}
+
+static const struct flag flags[] = {
+    {"each", FLAG_SWITCH, NULL, "send each file on its own, so that each tool's file is a run"},
+    {"run", FLAG_WHOLE, "ID", "add the files' power or counters to this stored run"},
+    {"dry_run", FLAG_SWITCH, NULL, "check the files and store nothing"},
+    FORMAT_FLAG,
+    CHARSET_FLAG,
+    {"step", FLAG_TEXT, "STEP", "the job step to take from sacct's output"},
+    {"partial", FLAG_SWITCH, NULL, "store what is certain of a damaged MuMMI page"},
+    {"no_spool", FLAG_SWITCH, NULL, "fail when the server is unreachable"},
+    SPOOL_FLAG,
+    RETRY_FLAG,
+    {0},
+};
+
+const struct command upload_command = {
+    .name = "upload",
+    .operands = "[FILE...]",
+    .max_operands = SIZE_MAX,
+    .summary = "store tables of runs, or the output of measuring tools",
+    .description = "Stores the files, all or none. Tools' files given together make one run, as does a papi_hl_output\n"
+                   "folder. Without a file, or for -, it reads standard input. Sending a file again is safe. If the\n"
+                   "server is unreachable, the files wait in the spool for `joulebook sync`.",
+    .example = "joulebook upload --application lulesh --system theta --num-mpi 64 papi_hl_output power.csv",
+    .flags = flags,
+    .fields = "Fields for the runs that lack them",
+    .run = upload,
+};

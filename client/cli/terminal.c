@@ -1,0 +1,83 @@
+/* Colour, messages and progress bars. */
+#include "terminal.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "client.h"
+
+enum { BAR_WIDTH = 30 };
+
+static bool is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream)) && !text_equal(variable("TERM"), "dumb");
+}
+
+void terminal_write(FILE *stream, enum tone tone, const char *text)
+{
+    static const char *const colours[] = {[TONE_HEADING] = "1", [TONE_WARNING] = "33", [TONE_ERROR] = "1;31"};
+    bool coloured = tone != TONE_PLAIN && is_terminal(stream) && !variable("NO_COLOR");
+    if (coloured)
+        fprintf(stream, "\033[%sm", colours[tone]);
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        bool second_set = at[0] == 0xC2 && at[1] >= 0x80 && at[1] <= 0x9F; /* U+0080 to U+009F */
+        bool control = second_set || (*at < ' ' && *at != '\n') || *at == 0x7F;
+        fputc(control ? '?' : *at, stream);
+        at += second_set;
+    }
+    if (coloured)
+        fputs("\033[0m", stream);
+}
+
+static PRINTF_LIKE(3, 0) void write_line(FILE *stream, enum tone tone, const char *format, va_list arguments)
+{
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0)
+        abort();
+    terminal_write(stream, tone, text);
+    fputc('\n', stream);
+    free(text);
+}
+
+void terminal_print(enum tone tone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(stdout, tone, format, arguments);
+    va_end(arguments);
+}
+
+void terminal_say(enum tone tone, const char *format, ...)
+{
+    fflush(stdout); /* keeps the order where both streams go to one file */
+    fputs("joulebook: ", stderr);
+    if (tone == TONE_WARNING || tone == TONE_ERROR)
+        terminal_write(stderr, tone, tone == TONE_WARNING ? "warning: " : "error: ");
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(stderr, TONE_PLAIN, format, arguments);
+    va_end(arguments);
+}
+
+void terminal_progress(const char *label, double fraction)
+{
+    if (!is_terminal(stderr))
+        return;
+    fraction = fmin(fmax(fraction, 0), 1);
+    char bar[BAR_WIDTH + 1] = {0};
+    for (int i = 0; i < BAR_WIDTH; i++)
+        bar[i] = i < (int)(fraction * BAR_WIDTH) ? '#' : '.';
+    fprintf(stderr, "\r%s [%s] %3.0f%%\033[K", label, bar, 100 * fraction);
+    fflush(stderr);
+}
+
+void terminal_progress_end(void)
+{
+    if (!is_terminal(stderr))
+        return;
+    fputs("\r\033[K", stderr);
+    fflush(stderr);
+}
