@@ -58,11 +58,17 @@ static long line_at(const struct input *text, size_t offset)
     return line;
 }
 
-static bool refuse_bytes(const struct input *file, const struct input *text, size_t offset, struct error *err)
+/* Replaces the error where the file is of a known kind. */
+static bool name_kind(const struct input *file, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (fits(&signatures[i], file))
             return error_set(err, ERR_UNREADABLE, NULL, "this file is %s; %s", signatures[i].what, signatures[i].cure);
+    return false;
+}
+
+static bool refuse_bytes(const struct input *text, size_t offset, struct error *err)
+{
     unsigned byte = (unsigned char)text->data[offset];
     error_set(err, ERR_UNREADABLE, NULL,
               "the byte 0x%02X is not UTF-8 text; save the file as UTF-8, or declare its charset, as in "
@@ -77,8 +83,8 @@ static bool convert(const struct input *file, struct input *text, char **convert
         return error_set(err, ERR_TOO_LARGE, "charset", "a file above %d MiB must be UTF-8; convert it with iconv",
                          DECODE_CONVERTED_BYTES_MAX >> 20);
     /* After a slash, iconv takes options such as dropping what it cannot read. */
-    iconv_t converter = iconv_open("UTF-8", strchr(file->charset, '/') ? "?" : file->charset);
-    if ((intptr_t)converter == -1)
+    iconv_t converter = strchr(file->charset, '/') ? NULL : iconv_open("UTF-8", file->charset);
+    if (!converter || (intptr_t)converter == -1)
         return error_set(err, ERR_UNREADABLE, "charset", "unknown charset '%s'; `iconv -l` lists the known ones",
                          file->charset);
     size_t left = file->size, room = UTF8_BYTES_MAX * file->size + 1;
@@ -120,11 +126,11 @@ bool decode_input(const struct input *file, struct input *text, char **converted
     bool utf8 = !charset || !*charset || strcasecmp(charset, "utf-8") == 0 || strcasecmp(charset, "utf8") == 0 ||
                 strcasecmp(charset, "us-ascii") == 0 || has_utf8_mark(file);
     if (!utf8 && !convert(file, text, converted, err))
-        return false;
+        return err->line ? name_kind(file, err) : false;
     if (has_utf8_mark(text)) {
         text->data += 3;
         text->size -= 3;
     }
     size_t valid = valid_length(text);
-    return valid == text->size || refuse_bytes(file, text, valid, err);
+    return valid == text->size || refuse_bytes(text, valid, err) || name_kind(file, err);
 }

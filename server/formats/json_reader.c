@@ -101,10 +101,16 @@ static bool refuse_at(const struct cursor *cursor, const char *message, struct e
 }
 
 /* Gives jansson's error its line in the body, and a cure where the cause is a known slip. */
-static bool explain(struct cursor text, struct error *err)
+static bool explain(struct cursor text, bool closed, struct error *err)
 {
     err->line = text.line + (err->line > 0 ? err->line - 1 : 0);
-    for (; text.at < text.end && text.line <= err->line; text.at++) {
+    long last_line = err->line;
+    if (!closed) {
+        error_set(err, ERR_UNREADABLE, NULL, "the run that starts here is cut short, or lacks a comma or a bracket: %s",
+                  err->message);
+        err->line = text.line;
+    }
+    for (; text.at < text.end && text.line <= last_line; text.at++) {
         if (*text.at == '\n')
             text.line++;
         else if (*text.at == '"')
@@ -116,7 +122,7 @@ static bool explain(struct cursor text, struct error *err)
 }
 
 /* Moves past the object at the cursor by its brackets alone; whether it is well-formed is for jansson to say. */
-static bool skip_object(struct cursor *cursor, struct error *err)
+static bool skip_object(struct cursor *cursor, bool *closed, struct error *err)
 {
     const char *at = cursor->at;
     const char *end = cursor->end - at > JSON_RUN_BYTES_MAX ? at + JSON_RUN_BYTES_MAX : cursor->end;
@@ -134,19 +140,24 @@ static bool skip_object(struct cursor *cursor, struct error *err)
             values++;
         } else if (character == '{' || character == '[') {
             /* No value can start here, so a line before it was cut short: the rest of the body is not this run. */
-            depth = strchr(",:[", previous) ? depth + 1 : 0;
+            if (!strchr(",:[", previous))
+                break;
+            depth++;
             containers++;
         } else if (character == '}' || character == ']') {
             depth--;
         }
         previous = character;
         if (!depth) {
-            cursor->at = at + 1;
-            return true;
+            at++;
+            break;
         }
     }
+    *closed = !depth;
+    bool small =
+        at - cursor->at < JSON_RUN_BYTES_MAX && values <= JSON_RUN_VALUES_MAX && containers <= JSON_RUN_CONTAINERS_MAX;
     cursor->at = at;
-    return at == cursor->end ||
+    return small ||
            error_set(err, ERR_TOO_LARGE, NULL,
                      "one run may take %d MiB of JSON, with %d values and %d objects or arrays; if these are several "
                      "runs, send them as an array or as JSON Lines",
@@ -162,12 +173,13 @@ static bool read_run(struct json_body *body, struct error *err)
                                                    : "a run must be a JSON object, starting with {",
                          err);
     struct cursor text = *cursor;
-    if (!skip_object(cursor, err))
+    bool closed;
+    if (!skip_object(cursor, &closed, err))
         return error_locate(err, NULL, text.line);
     text.end = cursor->at;
     json_t *object = json_parse(text.at, (size_t)(text.end - text.at), err);
     if (!object)
-        return explain(text, err);
+        return explain(text, closed, err);
 
     run_reset(&body->run);
     body->run.file = body->input->name;

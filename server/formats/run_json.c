@@ -31,8 +31,7 @@ static bool read_numbers(const json_t *object, const char *member, struct run *r
         return error_set(err, ERR_INVALID, member, "%s must be an object of names and numbers", member);
     const char *name;
     json_t *value;
-    json_object_foreach((json_t *)object, name, value)
-    {
+    json_object_foreach ((json_t *)object, name, value) {
         if (json_is_number(value))
             numbers_add(&run->arena, numbers, name, json_number_value(value));
         else if (!json_is_null(value))
@@ -48,8 +47,7 @@ static bool read_tags(const json_t *object, struct run *run, struct error *err)
         return error_set(err, ERR_INVALID, "tags", "tags must be an object of names and texts");
     const char *name;
     json_t *value;
-    json_object_foreach((json_t *)object, name, value)
-    {
+    json_object_foreach ((json_t *)object, name, value) {
         if (json_is_string(value))
             texts_add(&run->arena, &run->tags, name, json_string_value(value));
         else if (!json_is_null(value))
@@ -179,8 +177,7 @@ bool run_from_json(const json_t *object, struct run *run, struct error *err)
         return error_set(err, ERR_INVALID, NULL, "a run must be a JSON object");
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)object, key, value)
-    {
+    json_object_foreach ((json_t *)object, key, value) {
         if (!read_member(object, key, value, run, err))
             return false;
     }
