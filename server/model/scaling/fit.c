@@ -1,0 +1,203 @@
+/* Fits each target and writes the model's summary. */
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "model/folds.h"
+#include "model/scaling/trial.h"
+
+enum { SUMMARY_POINTS_MAX = 500 };
+
+/* A held-out error above this is worth a warning even if a constant does worse. */
+static const double poor_mape = 25;
+
+struct fit {
+    struct scaling_model model;
+    const struct table *table;
+    json_t *warnings, *targets, *held_out;
+};
+
+static json_t *describe_formula(const struct space *space, enum target target, const struct formula *formula)
+{
+    const char *labels[VARIABLES_MAX] = {0};
+    for (size_t v = 0; v < space->variable_count; v++)
+        labels[v] = space_variable(space, v)->label;
+    struct buffer text = {0};
+    buffer_printf(&text, "%s = ", target_names[target]);
+    formula_print(&text, formula, labels);
+    json_t *described = json_string(buffer_text(&text));
+    buffer_free(&text);
+    return described;
+}
+
+static json_t *describe_error(struct trial *trial)
+{
+    json_t *extrapolation = json_array();
+    for (size_t v = 0; v < trial->space->variable_count; v++)
+        if (!isnan(trial->upper_mape[v]))
+            json_array_append_new(extrapolation,
+                                  json_pack("{sssfsf}", "parameter", space_variable(trial->space, v)->name, "from",
+                                            trial->upper_from[v], "mape", trial->upper_mape[v]));
+    struct folds folds = {
+        .grouping = GROUP_CONFIGURATIONS, .group_count = trial->sample.count, .count = trial->fold_count};
+    return json_pack("{sfsfssso}", "mape", trial->mape, "baseline_mape", trial->baseline_mape, "validation",
+                     folds_describe(&folds, &trial->arena), "extrapolation", extrapolation);
+}
+
+static json_t *describe_points(const struct trial *trial)
+{
+    struct sample shown = sample_thin(&trial->sample, SUMMARY_POINTS_MAX);
+    json_t *points = json_array();
+    for (const struct point *point = shown.points; point < shown.points + shown.count; point++) {
+        json_t *configuration = json_object();
+        for (size_t v = 0; v < shown.variable_count; v++)
+            json_object_set_new(configuration, space_variable(trial->space, v)->name, json_real(point->x[v]));
+        json_array_append_new(points, json_pack("{sosf}", "configuration", configuration, "measured", point->y));
+    }
+    free(shown.points);
+    return points;
+}
+
+static void describe_target(struct fit *fit, enum target target, struct trial *trial)
+{
+    const char *name = target_names[target];
+    json_object_set_new(fit->targets, name,
+                        json_pack("{sososIsIso}", "formula",
+                                  describe_formula(trial->space, target, &fit->model.targets[target].curve.formula),
+                                  "error", describe_error(trial), "run_count", (json_int_t)trial->run_count,
+                                  "configuration_count", (json_int_t)trial->sample.count, "points",
+                                  describe_points(trial)));
+    for (size_t r = 0; r < trial->run_count; r++)
+        json_array_append_new(fit->held_out,
+                              json_pack("{sIsssfsf}", "run", (json_int_t)trial->rows[r]->run_id, "target", name,
+                                        "measured", trial->measured[r], "predicted", trial->predicted[r]));
+    if (trial->mape >= trial->constant_mape)
+        json_warn(fit->warnings, "no_better_than_constant",
+                  "%s: the held-out error of %.3g%% is no better than a constant's %.3g%%", name, trial->mape,
+                  trial->constant_mape);
+    else if (trial->mape > poor_mape)
+        json_warn(fit->warnings, "poor_fit",
+                  "%s: the held-out error is %.3g%%; measure more configurations, or look for something that changed "
+                  "between the runs and is not a parameter",
+                  name, trial->mape);
+}
+
+/* Text that differs between repeats, such as an input of "class A" and "class B", is a parameter the model lacks. */
+static void warn_of_false_repeats(const struct trial *trial, json_t *warnings)
+{
+    for (size_t r = 1; r < trial->run_count; r++) {
+        const struct table_row *a = trial->rows[r - 1], *b = trial->rows[r];
+        bool same_input = text_equal(a->input, b->input);
+        if (trial->point_of[r - 1] != trial->point_of[r] || (same_input && text_equal(a->scenario, b->scenario)))
+            continue;
+        json_warn(warnings, "mixed_inputs",
+                  "runs %lld and %lld count as repeats but differ in %s; select one, or give the difference as a "
+                  "numeric parameter",
+                  (long long)a->run_id, (long long)b->run_id, same_input ? "scenario" : "input");
+        return;
+    }
+}
+
+/* A target that was asked for by name must be fitted; any other is left out if too few runs measured it. */
+static bool check_size(const struct fit *fit, enum target target, const struct trial *trial, bool named,
+                       struct error *err)
+{
+    size_t count = trial->sample.count;
+    if (count > CONFIGURATIONS_MAX)
+        return error_set(err, ERR_INVALID, NULL,
+                         "the runs have %zu configurations and a scaling model takes at most %d; select fewer runs, or "
+                         "fewer \"parameters\"",
+                         count, CONFIGURATIONS_MAX);
+    if (count < CONFIGURATIONS_MIN && named)
+        return error_set(err, ERR_INVALID, "targets", "%s was measured at %zu configurations, and a fit needs %d",
+                         target_names[target], count, CONFIGURATIONS_MIN);
+    if (count < CONFIGURATIONS_MIN && count > 0)
+        json_warn(fit->warnings, "target_skipped", "%s was measured at %zu configurations, and a fit needs %d",
+                  target_names[target], count, CONFIGURATIONS_MIN);
+    return true;
+}
+
+/* Power that was measured on some runs only may cover less than the space does. */
+static void warn_of_narrow_range(const struct fit *fit, enum target target, const struct trial *trial)
+{
+    for (size_t v = 0; v < trial->space->variable_count; v++) {
+        const struct setting *setting = space_variable(trial->space, v);
+        struct range range = fit->model.targets[target].ranges[v];
+        if (range.min > setting_min(setting) || range.max < setting_max(setting))
+            json_warn(fit->warnings, "partly_measured", "%s was measured only for %s from %.10g to %.10g",
+                      target_names[target], setting->name, range.min, range.max);
+    }
+}
+
+static bool fit_targets(struct fit *fit, const json_t *request, const struct progress *progress, struct error *err)
+{
+    struct trial trials[TARGET_COUNT] = {0};
+    bool named = json_array_size(json_object_get(request, "targets")) > 0, ok = true;
+    double count = 0, done = 0;
+    for (enum target t = 0; ok && t < TARGET_COUNT; t++) {
+        if (!model_request_wants(request, t))
+            continue;
+        trial_gather(&trials[t], &fit->model.space, fit->table, t);
+        ok = check_size(fit, t, &trials[t], named, err);
+        count += trials[t].sample.count >= CONFIGURATIONS_MIN;
+    }
+    if (ok && count == 0)
+        ok = error_set(err, ERR_INVALID, NULL,
+                       "a scaling model needs runtime or power at %d or more different configurations; add runs",
+                       CONFIGURATIONS_MIN);
+    for (enum target t = 0; ok && t < TARGET_COUNT; t++) {
+        if (trials[t].sample.count < CONFIGURATIONS_MIN)
+            continue;
+        if (done == 0)
+            warn_of_false_repeats(&trials[t], fit->warnings);
+        ok = trial_run(&trials[t], &fit->model.targets[t], progress, done / count, (done + 1) / count, err);
+        done++;
+        if (ok) {
+            describe_target(fit, t, &trials[t]);
+            warn_of_narrow_range(fit, t, &trials[t]);
+        }
+    }
+    for (size_t t = 0; t < TARGET_COUNT; t++)
+        trial_free(&trials[t]);
+    return ok;
+}
+
+static json_t *describe_model(const struct fit *fit)
+{
+    const struct space *space = &fit->model.space;
+    json_t *needed = json_array(), *parameters = json_array(), *tied = json_array(), *fixed = json_object();
+    for (size_t s = 0; s < space->setting_count; s++) {
+        const struct setting *setting = &space->settings[s];
+        if (setting->role == ROLE_FIXED)
+            json_object_set_new(fixed, setting->name, json_real(setting_min(setting)));
+        if (setting->role == ROLE_VARIABLE && !(s == SETTING_NODES && space_derives_nodes(space)))
+            json_array_append_new(needed, json_string(setting->name));
+        if (setting->role == ROLE_VARIABLE || setting->role == ROLE_TIED)
+            json_array_append_new(setting->role == ROLE_TIED ? tied : parameters,
+                                  json_pack("{ssssso}", "name", setting->name, "label", setting->label, "values",
+                                            numbers_store(setting->values, setting->value_count)));
+    }
+    return json_pack("{ss s{so} sO sO so so so}", "method", "auto", "needs", "parameters", needed, "warnings",
+                     fit->warnings, "targets", fit->targets, "parameters", parameters, "tied", tied, "fixed", fixed);
+}
+
+json_t *scaling_fit(const struct table *table, const json_t *request, const struct progress *progress,
+                    struct error *err)
+{
+    struct fit *fit = memory_new(1, sizeof *fit);
+    fit->table = table;
+    fit->warnings = json_array();
+    fit->targets = json_object();
+    fit->held_out = json_array();
+    json_t *stored = NULL;
+    if (space_survey(&fit->model.space, table, json_object_get(request, "parameters"), fit->warnings, err) &&
+        fit_targets(fit, request, progress, err))
+        stored = json_pack("{sosOso}", "summary", describe_model(fit), "held_out", fit->held_out, "state",
+                           scaling_store(&fit->model));
+    json_decref(fit->warnings);
+    json_decref(fit->targets);
+    json_decref(fit->held_out);
+    space_free(&fit->model.space);
+    free(fit);
+    return stored;
+}

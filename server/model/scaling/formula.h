@@ -1,0 +1,41 @@
+/* A formula over a configuration's variables: a sum of products of powers and logarithms, or two raised to such a sum.
+ * Variables are known by their place in the model's space. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+
+enum { VARIABLES_MAX = 8, TERMS_MAX = 12 };
+
+/* u^power * log2(u)^logs. All zeros is 1. */
+struct factor {
+    double power;
+    int logs;
+};
+
+struct term {
+    double coefficient;
+    struct factor factors[VARIABLES_MAX];
+};
+
+struct formula {
+    bool exponential;
+    size_t variable_count, term_count;
+    double reference[VARIABLES_MAX]; /* a factor's u is its variable over this */
+    struct term terms[TERMS_MAX];
+};
+
+double factor_value(struct factor factor, double u);
+
+/* May be negative or not finite away from the values that were fitted. */
+double formula_value(const struct formula *formula, const double *x);
+
+/* Whether a sum has a negative coefficient, so that its terms can cancel. */
+bool formula_subtracts(const struct formula *formula);
+
+/* Writes the right-hand side with the operators + - * / ^ and log2(). */
+void formula_print(struct buffer *out, const struct formula *formula, const char *const *labels);
+
+json_t *formula_store(const struct formula *formula);
+bool formula_load(struct formula *formula, const json_t *stored, size_t variable_count);

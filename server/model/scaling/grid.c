@@ -1,0 +1,154 @@
+/* Reads a request's candidates into a grid. */
+#include "model/scaling/grid.h"
+
+#include "base/json.h"
+#include "model/scaling/place.h"
+
+static const double count_max = 1e9;
+
+static bool check_candidate(const struct setting *setting, size_t s, const json_t *item, struct error *err)
+{
+    double value = json_number_value(item);
+    if (!json_is_number(item))
+        return error_set(err, ERR_INVALID, setting->name, "the candidates for %s must be numbers", setting->name);
+    if (s == SETTING_FREQUENCY && value <= 0)
+        return error_set(err, ERR_INVALID, setting->name, "frequency must be above 0 GHz, got %.10g", value);
+    if (s < SETTING_FIELDS && s != SETTING_FREQUENCY && (value < 1 || value > count_max || value != floor(value)))
+        return error_set(err, ERR_INVALID, setting->name, "%s must be a whole number from 1 to %.0f, got %.10g",
+                         setting->name, count_max, value);
+    return true;
+}
+
+static bool read_axis(struct grid *grid, const char *name, const json_t *list, struct error *err)
+{
+    size_t s = 0, count = json_is_array(list) ? json_array_size(list) : 1;
+    if (!space_find(grid->space, name, &s, err))
+        return error_set(err, ERR_INVALID, "candidates", "%s", err->message);
+    const struct setting *setting = &grid->space->settings[s];
+    if (grid->axes[s].given)
+        return error_set(err, ERR_INVALID, setting->name, "candidates names %s twice", setting->name);
+    if (count == 0)
+        return error_set(err, ERR_INVALID, setting->name,
+                         "the candidates for %s are empty; leave it out to use the measured values", setting->name);
+    double *values = arena_new(&grid->arena, count, sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *item = json_is_array(list) ? json_array_get(list, i) : list;
+        if (!check_candidate(setting, s, item, err))
+            return false;
+        values[i] = json_number_value(item);
+    }
+    grid->axes[s] = (struct axis){.values = values, .count = distinct_values(values, count), .given = true};
+    return true;
+}
+
+/* Candidates for nodes alone, where ranks went with nodes, decide the ranks. */
+static void follow_tie(struct grid *grid, size_t s)
+{
+    const struct space *space = grid->space;
+    size_t leader_count = 0;
+    struct axis *leader = NULL;
+    for (size_t v = 0; v < space->variable_count; v++)
+        if (space->settings[s].tie_exponents[v] != 0) {
+            leader = &grid->axes[space->variables[v]];
+            leader_count++;
+        }
+    if (leader_count == 1 && !leader->given && !leader->follower)
+        leader->follower = s;
+}
+
+static void warn_of_axis(const struct grid *grid, size_t s, json_t *warnings)
+{
+    const struct setting *setting = &grid->space->settings[s];
+    const struct axis *axis = &grid->axes[s];
+    if (axis->count < 2)
+        return;
+    if (setting->role == ROLE_FIXED || (setting->role == ROLE_UNUSED && s != SETTING_NODES))
+        json_warn(warnings, "extrapolation",
+                  "%s is not a variable of the model, which therefore cannot tell its candidates apart", setting->name);
+    else if (setting->role == ROLE_UNUSED)
+        json_warn(warnings, "extrapolation", "the runs have no node counts, so fewer nodes only seem to cost less");
+    else if (s >= SETTING_FIELDS && !axis->given)
+        json_warn(warnings, "workload_varies",
+                  "%s takes each measured value; if it sets the problem's size, give it one value in candidates",
+                  setting->name);
+}
+
+static bool complete_axes(struct grid *grid, json_t *warnings, struct error *err)
+{
+    const struct space *space = grid->space;
+    for (size_t s = 0; s < space->setting_count; s++)
+        if (space->settings[s].role == ROLE_TIED && grid->axes[s].given)
+            follow_tie(grid, s);
+    double size = 1;
+    for (size_t s = 0; s < space->setting_count; s++) {
+        const struct setting *setting = &space->settings[s];
+        struct axis *axis = &grid->axes[s];
+        if (setting->role == ROLE_VARIABLE && !axis->given && !axis->follower &&
+            !(s == SETTING_NODES && space_derives_nodes(space)))
+            *axis = (struct axis){.values = setting->values, .count = setting->value_count};
+        if (setting->role == ROLE_TIED && s >= SETTING_FIELDS)
+            json_warn(warnings, "workload_varies",
+                      "%s moves with the other settings; if it sets the problem's size, the candidates do unequal work",
+                      setting->name);
+        size *= fmax((double)axis->count, 1);
+        warn_of_axis(grid, s, warnings);
+    }
+    if (size > GRID_MAX)
+        return error_set(err, ERR_INVALID, "candidates",
+                         "the candidates make %.6g configurations and the limit is %d; list fewer values (a parameter "
+                         "that is left out takes all its measured ones)",
+                         size, GRID_MAX);
+    grid->size = (size_t)size;
+    return true;
+}
+
+bool grid_read(struct grid *grid, const struct space *space, const json_t *candidates, json_t *warnings,
+               struct error *err)
+{
+    grid->space = space;
+    grid->axes = arena_new(&grid->arena, space->setting_count, sizeof *grid->axes);
+    if (candidates && !json_is_null(candidates) && !json_is_object(candidates))
+        return error_set(err, ERR_INVALID, "candidates",
+                         "candidates must map parameters to lists of values, as in {\"num_omppn\": [1, 2, 4]}");
+    const char *name = NULL;
+    json_t *list = NULL;
+    json_object_foreach((json_t *)candidates, name, list)
+    {
+        if (!read_axis(grid, name, list, err))
+            return false;
+    }
+    return complete_axes(grid, warnings, err);
+}
+
+void grid_free(struct grid *grid)
+{
+    arena_free(&grid->arena);
+}
+
+void grid_configuration(const struct grid *grid, size_t index, double *configuration)
+{
+    const struct space *space = grid->space;
+    for (size_t s = space->setting_count; s-- > 0;) {
+        const struct axis *axis = &grid->axes[s];
+        configuration[s] = axis->count ? axis->values[index % axis->count] : NAN;
+        index /= axis->count ? axis->count : 1;
+    }
+    for (size_t v = 0; v < space->variable_count; v++) {
+        size_t s = space->variables[v], follower = grid->axes[s].follower;
+        if (!follower)
+            continue;
+        const struct setting *tied = &space->settings[follower];
+        double value = exp2((log2(configuration[follower]) - tied->tie_offset) / tied->tie_exponents[v]);
+        configuration[s] = setting_settle(space, s, value);
+    }
+}
+
+bool grid_is_impossible(const struct grid *grid, const double *configuration)
+{
+    bool combined = false;
+    for (size_t s = 0; s < SETTING_FIELDS; s++)
+        combined = combined || (s != SETTING_FREQUENCY && !grid->axes[s].given && grid->axes[s].count > 1);
+    double nodes = configuration[SETTING_NODES];
+    return nodes > configuration[SETTING_RANKS] ||
+           (combined && configuration_processors(configuration) > nodes * grid->space->processors_per_node);
+}

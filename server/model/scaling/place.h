@@ -1,0 +1,32 @@
+/* Where a configuration that is asked about lies among the measured ones. */
+#pragma once
+
+#include "model/scaling/space.h"
+
+/* Distances are in doublings, or in measured ranges for a setting that is not positive. */
+struct place {
+    double x[VARIABLES_MAX];
+    bool outside[VARIABLES_MAX]; /* the measured range */
+    double unexplored;           /* distance from the measured combinations of variables that are in range */
+    double blind;                /* distance in settings whose effect the model cannot know */
+    bool breaks_tie;
+};
+
+/* Fills in the values of `configuration` that follow from the others, and refuses one that lacks a variable.
+ * `warnings` may be NULL. */
+bool place_find(const struct space *space, double *configuration, struct place *place, json_t *warnings,
+                struct error *err);
+
+/* As given, or ranks times threads; NAN where none of the three is known. */
+double configuration_processors(const double *configuration);
+
+/* Whether the node count follows from a configuration's other values. */
+bool space_derives_nodes(const struct space *space);
+
+double setting_distance(const struct setting *setting, double from, double to);
+double setting_beyond(const struct setting *setting, struct range range, double value); /* 0 within the range */
+
+void place_warn_unused(json_t *warnings, const char *name);
+
+/* Makes a value computed from a tie one that could be run: a whole number for a count, else a measured one if near. */
+double setting_settle(const struct space *space, size_t setting, double value);

@@ -1,0 +1,271 @@
+/* A best-first search over shapes, once for each family. It keeps the best few of every size, and tries all the
+ * neighbours of each until none is new. Unlike adding terms greedily, it can take back an early choice. */
+#include "model/scaling/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "model/scaling/judge.h"
+
+enum {
+    BEAM = 8,
+    SEED_TERMS = 150,
+    SUM_TERMS_MAX = 6,
+    EXPANSIONS_MAX = 200,
+    SEARCH_POINTS_MAX = 300, /* shapes are chosen on so many points; coefficients are fitted to all */
+};
+
+/* Below this share of the power law's value, a sum with negative terms is on its way through zero. */
+static const double collapse = 0.2;
+
+struct entry {
+    struct shape shape; /* terms ascending */
+    double score;
+    bool expanded;
+};
+
+struct search {
+    const struct basis *basis;
+    struct judge *judge;
+    size_t terms_max;
+    struct entry best[TERMS_MAX + 1][BEAM]; /* by size, then by score */
+};
+
+static struct shape sorted(struct shape shape)
+{
+    for (size_t t = 1; t < shape.count; t++)
+        for (size_t j = t; j > 0 && shape.terms[j] < shape.terms[j - 1]; j--) {
+            uint64_t term = shape.terms[j];
+            shape.terms[j] = shape.terms[j - 1];
+            shape.terms[j - 1] = term;
+        }
+    return shape;
+}
+
+static void consider(struct search *search, const struct shape *shape)
+{
+    struct entry *beam = search->best[shape->count];
+    double score = judge_score(search->judge, shape, beam[BEAM - 1].score);
+    if (!(score < beam[BEAM - 1].score))
+        return;
+    struct entry entry = {.shape = sorted(*shape), .score = score};
+    for (size_t i = 0; i < BEAM; i++)
+        if (isfinite(beam[i].score) &&
+            memcmp(beam[i].shape.terms, entry.shape.terms, shape->count * sizeof *shape->terms) == 0)
+            return;
+    size_t place = BEAM - 1;
+    for (; place > 0 && beam[place - 1].score > score; place--)
+        beam[place] = beam[place - 1];
+    beam[place] = entry;
+}
+
+/* Tries `shape` with one more term: `term`, changed in at most one factor. */
+static void add_variations(struct search *search, struct shape shape, uint64_t term)
+{
+    size_t last = shape.count++;
+    for (size_t v = 0; v < search->basis->sample->variable_count; v++)
+        for (size_t c = 0; c < search->basis->choice_count[v]; c++) {
+            shape.terms[last] = term_with(term, v, c);
+            consider(search, &shape);
+        }
+}
+
+/* Changes a factor in all the terms that share it, which takes a + b/p to a n + b n/p in one step. */
+static void vary_shared_factor(struct search *search, const struct shape *shape, size_t v, size_t first)
+{
+    size_t shared = term_choice(shape->terms[first], v), users = 0;
+    for (size_t t = 0; t < shape->count; t++) {
+        if (term_choice(shape->terms[t], v) == shared && t < first)
+            return;
+        users += term_choice(shape->terms[t], v) == shared;
+    }
+    for (size_t c = 0; users > 1 && c < search->basis->choice_count[v]; c++) {
+        struct shape varied = *shape;
+        for (size_t t = first; t < shape->count; t++)
+            if (term_choice(shape->terms[t], v) == shared)
+                varied.terms[t] = term_with(shape->terms[t], v, c);
+        consider(search, &varied);
+    }
+}
+
+static void expand(struct search *search, struct shape shape)
+{
+    /* An exponential keeps its constant, the first term: without it the fit would depend on the unit. */
+    bool exponential = search->basis->exponential;
+    for (size_t t = exponential ? 1 : 0; t < shape.count; t++) {
+        struct shape others = shape;
+        others.terms[t] = others.terms[--others.count];
+        if (others.count > 0)
+            consider(search, &others);
+        add_variations(search, others, shape.terms[t]);
+        if (shape.terms[t] != 0 && search->basis->sample->variable_count > 1)
+            add_variations(search, others, 0);
+        for (size_t v = 0; v < search->basis->sample->variable_count && !exponential; v++)
+            vary_shared_factor(search, &shape, v, t);
+    }
+    if (shape.count == search->terms_max)
+        return;
+    if (shape.terms[0] != 0)
+        add_variations(search, shape, 0);
+    for (size_t t = 0; t < shape.count; t++)
+        add_variations(search, shape, shape.terms[t]);
+}
+
+/* Small shapes come first. Sizes more than two above the best so far are not worth their time. */
+static struct entry *next_to_expand(struct search *search)
+{
+    size_t best_size = 1;
+    for (size_t size = 2; size <= search->terms_max; size++)
+        if (search->best[size][0].score < search->best[best_size][0].score)
+            best_size = size;
+    for (size_t size = 1; size <= search->terms_max && size <= best_size + 2; size++)
+        for (struct entry *entry = search->best[size]; entry < search->best[size] + BEAM; entry++)
+            if (isfinite(entry->score) && !entry->expanded)
+                return entry;
+    return NULL;
+}
+
+/* The constant, and each variable that the sample can tell from those before it. */
+static struct shape power_law_shape(const struct basis *basis, struct judge *judge, struct formula *formula)
+{
+    struct shape shape = {.count = 1};
+    for (size_t v = 0; v < basis->sample->variable_count; v++) {
+        if (basis->choice_count[v] <= CHOICE_SIMPLEST)
+            continue;
+        shape.terms[shape.count++] = term_with(0, v, CHOICE_SIMPLEST);
+        if (!judge_fit(judge, &shape, formula))
+            shape.count--;
+    }
+    judge_fit(judge, &shape, formula);
+    return shape;
+}
+
+/* Single changes cannot lead from a compromise such as n^2.5/p^0.75 to n^3/p + n^2/p^0.5, so all pairs of simple terms
+ * are tried, with and without a constant. */
+static void seed_with_pairs(struct search *search)
+{
+    uint64_t terms[SEED_TERMS];
+    size_t count = basis_cheapest_terms(search->basis, terms, SEED_TERMS);
+    for (size_t a = 0; a < count; a++) {
+        for (size_t b = a + 1; b < count; b++)
+            consider(search, &(struct shape){{terms[a], terms[b]}, 2});
+        for (size_t b = a + 1; b < count && a > 0; b++)
+            consider(search, &(struct shape){{0, terms[a], terms[b]}, 3});
+    }
+}
+
+static void run_search(struct search *search)
+{
+    for (size_t size = 0; size <= TERMS_MAX; size++)
+        for (size_t i = 0; i < BEAM; i++)
+            search->best[size][i].score = INFINITY;
+    consider(search, &(struct shape){.count = 1});
+    if (search->basis->exponential) {
+        struct formula unused;
+        struct shape power_law = power_law_shape(search->basis, search->judge, &unused);
+        consider(search, &power_law);
+    } else {
+        seed_with_pairs(search);
+    }
+    for (int i = 0; i < EXPANSIONS_MAX; i++) {
+        struct entry *entry = next_to_expand(search);
+        if (!entry)
+            return;
+        entry->expanded = true;
+        expand(search, entry->shape);
+    }
+}
+
+struct finalist {
+    struct formula formula;
+    double score;
+};
+
+struct finalists {
+    struct finalist items[RIVALS_MAX + 1]; /* by score */
+    size_t count;
+};
+
+static void add_finalist(struct finalists *finalists, const struct sample *sample, const struct finalist *finalist)
+{
+    for (size_t i = 0; i < sample->count; i++)
+        if (!(formula_value(&finalist->formula, sample->points[i].x) > 0))
+            return;
+    size_t place = finalists->count;
+    finalists->count += place < COUNT_OF(finalists->items);
+    for (; place > 0 && finalists->items[place - 1].score > finalist->score; place--)
+        if (place < finalists->count)
+            finalists->items[place] = finalists->items[place - 1];
+    if (place < finalists->count)
+        finalists->items[place] = *finalist;
+}
+
+static void search_family(const struct sample *sample, bool exponential, struct finalists *finalists,
+                          struct formula *power_law)
+{
+    struct basis *basis = basis_new(sample, exponential);
+    struct sample thin = sample_thin(sample, SEARCH_POINTS_MAX);
+    struct basis *thin_basis = basis_on(basis, &thin);
+    struct search search = {
+        .basis = thin_basis, .judge = judge_new(thin_basis), .terms_max = exponential ? TERMS_MAX : SUM_TERMS_MAX};
+    run_search(&search);
+
+    struct judge *judge = judge_new(basis);
+    if (exponential)
+        power_law_shape(basis, judge, power_law);
+    for (size_t size = 1; size <= search.terms_max; size++)
+        for (const struct entry *entry = search.best[size]; entry < search.best[size] + BEAM; entry++) {
+            struct finalist finalist = {.score = entry->score};
+            if (isfinite(entry->score) && judge_fit(judge, &entry->shape, &finalist.formula))
+                add_finalist(finalists, sample, &finalist);
+        }
+    judge_free(judge);
+    judge_free(search.judge);
+    basis_free(thin_basis);
+    basis_free(basis);
+    free(thin.points);
+}
+
+void search_curve(const struct sample *sample, struct curve *curve)
+{
+    struct finalists finalists = {0};
+    *curve = (struct curve){0};
+    search_family(sample, false, &finalists, &curve->power_law);
+    search_family(sample, true, &finalists, &curve->power_law);
+    /* Two points can validate nothing but a single term, which need not even pass through them. */
+    curve->formula = sample->count > 2 && finalists.count > 0 ? finalists.items[0].formula : curve->power_law;
+    for (size_t i = 1; i < finalists.count; i++) {
+        curve->rivals[curve->rival_count] = finalists.items[i].formula;
+        /* Tempered, since scores take errors as independent and the formula as true. */
+        curve->rival_weights[curve->rival_count++] = exp((finalists.items[0].score - finalists.items[i].score) / 2);
+    }
+}
+
+static bool breaks_down(const struct formula *formula, double value, double power_law)
+{
+    return !isfinite(value) || value <= 0 || (formula_subtracts(formula) && value < collapse * power_law);
+}
+
+double curve_value(const struct curve *curve, const double *x, bool *replaced)
+{
+    double value = formula_value(&curve->formula, x), power_law = formula_value(&curve->power_law, x);
+    *replaced = breaks_down(&curve->formula, value, power_law);
+    return *replaced ? power_law : value;
+}
+
+double curve_disagreement(const struct curve *curve, const double *x, double value)
+{
+    double sum = 0, weight = 1;
+    for (size_t i = 0; i < curve->rival_count; i++) {
+        double rival = formula_value(&curve->rivals[i], x);
+        if (!isfinite(rival))
+            continue;
+        /* One rival that runs away must not make the interval useless. */
+        double gap = log(fmin(fmax(rival / value, collapse), 1 / collapse));
+        sum += curve->rival_weights[i] * gap * gap;
+        weight += curve->rival_weights[i];
+    }
+    return sqrt(sum / weight);
+}

@@ -1,0 +1,165 @@
+/* Looking things up in a space, and its stored form. */
+#include "model/scaling/space.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fold.h"
+#include "base/json.h"
+#include "base/text.h"
+
+const char *const setting_fields[SETTING_FIELDS + 1] = {"num_mpi",   "num_omppn", "processors",
+                                                        "frequency", "nodes",     NULL};
+const char *const identity_fields[IDENTITY_FIELDS] = {"application", "system", "version", "executable"};
+static const char *const role_names[] = {"unused", "fixed", "variable", "tied", NULL};
+
+void space_free(struct space *space)
+{
+    arena_free(&space->arena);
+}
+
+double setting_of_row(const struct table_row *row, size_t setting)
+{
+    const double fields[SETTING_FIELDS] = {row->num_mpi, row->num_omppn, row->processors, row->frequency, row->nodes};
+    return setting < SETTING_FIELDS ? fields[setting] : row->parameters[setting - SETTING_FIELDS];
+}
+
+void identity_of_row(const struct table_row *row, const char *identity[IDENTITY_FIELDS])
+{
+    const char *fields[IDENTITY_FIELDS] = {row->application, row->system, row->version, row->executable};
+    memcpy(identity, fields, sizeof fields);
+}
+
+bool space_find(const struct space *space, const char *name, size_t *setting, struct error *err)
+{
+    for (*setting = 0; *setting < space->setting_count; ++*setting) {
+        const struct setting *known = &space->settings[*setting];
+        if (fold_compare(name, known->name) == 0 || fold_compare(name, known->label) == 0)
+            return true;
+    }
+    const char **names = memory_new(space->setting_count + 1, sizeof *names);
+    for (size_t s = 0; s < space->setting_count; s++)
+        names[s] = space->settings[s].name;
+    text_unknown(err, "parameter", name, names);
+    free(names);
+    return false;
+}
+
+double setting_tied_value(const struct setting *setting, const double *x)
+{
+    double logarithm = setting->tie_offset;
+    for (size_t v = 0; v < VARIABLES_MAX; v++)
+        if (setting->tie_exponents[v] != 0)
+            logarithm += setting->tie_exponents[v] * log2(x[v]);
+    return exp2(logarithm);
+}
+
+void space_print_leaders(struct buffer *out, const struct space *space, const struct setting *setting)
+{
+    const char *separator = "";
+    for (size_t v = 0; v < space->variable_count; v++)
+        if (setting->tie_exponents[v] != 0) {
+            buffer_printf(out, "%s%s", separator, space_variable(space, v)->name);
+            separator = " and ";
+        }
+}
+
+json_t *numbers_store(const double *values, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_real(values[i]));
+    return array;
+}
+
+bool numbers_load(double *values, size_t count, const json_t *stored)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = json_number_value(json_array_get(stored, i));
+    return json_array_size(stored) == count;
+}
+
+json_t *ranges_store(const struct range *ranges, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_pack("[ff]", ranges[i].min, ranges[i].max));
+    return array;
+}
+
+bool ranges_load(struct range *ranges, size_t count, const json_t *stored)
+{
+    for (size_t i = 0; i < count; i++)
+        if (json_unpack(json_array_get(stored, i), "[FF]", &ranges[i].min, &ranges[i].max) != 0)
+            return false;
+    return json_array_size(stored) == count;
+}
+
+static json_t *setting_store(const struct space *space, const struct setting *setting)
+{
+    json_t *stored =
+        json_pack("{ssssssso}", "name", setting->name, "label", setting->label, "role", role_names[setting->role],
+                  "values", numbers_store(setting->values, setting->value_count));
+    if (setting->role == ROLE_TIED)
+        json_object_set_new(stored, "tie",
+                            json_pack("{sfso}", "offset", setting->tie_offset, "exponents",
+                                      numbers_store(setting->tie_exponents, space->variable_count)));
+    return stored;
+}
+
+json_t *space_store(const struct space *space)
+{
+    json_t *stored = json_object(), *settings = json_array(), *pairs = json_array();
+    for (size_t i = 0; i < IDENTITY_FIELDS; i++)
+        json_object_set_new(stored, identity_fields[i], json_text_or_null(space->identity[i]));
+    for (size_t s = 0; s < space->setting_count; s++)
+        json_array_append_new(settings, setting_store(space, &space->settings[s]));
+    for (size_t i = 0; i < space->variable_count; i++)
+        json_array_append_new(pairs, ranges_store(space->pairs[i], space->variable_count));
+    json_object_update_new(stored, json_pack("{sosososb}", "settings", settings, "pairs", pairs, "processors_per_node",
+                                             json_number_or_null(space->processors_per_node), "packed", space->packed));
+    return stored;
+}
+
+static bool setting_load(struct space *space, size_t index, json_t *stored)
+{
+    const char *name = NULL, *label = NULL, *role = NULL;
+    json_t *values = NULL, *tie = NULL;
+    if (json_unpack(stored, "{sssssssos?o}", "name", &name, "label", &label, "role", &role, "values", &values, "tie",
+                    &tie) != 0 ||
+        text_index(role, role_names) < 0)
+        return false;
+    struct setting *setting = &space->settings[index];
+    *setting = (struct setting){.name = arena_text(&space->arena, name),
+                                .label = arena_text(&space->arena, label),
+                                .role = (enum role)text_index(role, role_names),
+                                .values = arena_new(&space->arena, json_array_size(values) + 1, sizeof(double)),
+                                .value_count = json_array_size(values),
+                                .tie_offset = json_number_value(json_object_get(tie, "offset"))};
+    numbers_load(setting->values, setting->value_count, values);
+    numbers_load(setting->tie_exponents, VARIABLES_MAX, json_object_get(tie, "exponents"));
+    if (setting->role == ROLE_VARIABLE) {
+        if (space->variable_count == VARIABLES_MAX)
+            return false;
+        space->variables[space->variable_count++] = index;
+    }
+    return setting->role == ROLE_UNUSED || setting->value_count > 0;
+}
+
+bool space_load(struct space *space, const json_t *stored)
+{
+    const json_t *settings = json_object_get(stored, "settings"), *pairs = json_object_get(stored, "pairs");
+    const json_t *per_node = json_object_get(stored, "processors_per_node");
+    for (size_t i = 0; i < IDENTITY_FIELDS; i++)
+        space->identity[i] = arena_text(&space->arena, json_string_value(json_object_get(stored, identity_fields[i])));
+    space->processors_per_node = json_is_number(per_node) ? json_number_value(per_node) : NAN;
+    space->packed = json_is_true(json_object_get(stored, "packed"));
+    space->setting_count = json_array_size(settings);
+    space->settings = arena_new(&space->arena, space->setting_count + 1, sizeof *space->settings);
+    bool valid = space->setting_count >= SETTING_FIELDS;
+    for (size_t s = 0; valid && s < space->setting_count; s++)
+        valid = setting_load(space, s, json_array_get(settings, s));
+    for (size_t i = 0; valid && i < space->variable_count; i++)
+        valid = ranges_load(space->pairs[i], space->variable_count, json_array_get(pairs, i));
+    return valid;
+}

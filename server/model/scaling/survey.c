@@ -1,0 +1,279 @@
+/* Finds out from a training table what varies, and refuses runs that one formula cannot describe. */
+#include <stdlib.h>
+
+#include "base/fold.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "model/numeric/linear.h"
+#include "model/numeric/stats.h"
+#include "model/scaling/space.h"
+
+/* A clock reported as 2.3 and 2.301 GHz is one setting. */
+static const double frequency_jitter = 1.01;
+/* The share of its own spread by which a tied setting may stray from its rule. */
+static const double tie_share = 0.02;
+static const double confounding_correlation = 0.98;
+
+struct survey {
+    struct space *space;
+    const struct table *table;
+    bool *allowed; /* by setting */
+    json_t *warnings;
+    struct error *err;
+};
+
+static bool check_identity(const struct survey *survey)
+{
+    const struct table_row *rows = survey->table->rows;
+    const char **first = survey->space->identity, *other[IDENTITY_FIELDS];
+    identity_of_row(rows, first);
+    for (size_t r = 1; r < survey->table->row_count; r++) {
+        identity_of_row(&rows[r], other);
+        for (size_t i = 0; i < IDENTITY_FIELDS; i++) {
+            const char *field = identity_fields[i], *a = first[i] ? first[i] : "", *b = other[i] ? other[i] : "";
+            if (!text_equal(a, b) && fold_compare(a, b) != 0)
+                return error_set(survey->err, ERR_INVALID, field,
+                                 "a scaling model describes one %s, but run %lld has '%.200s' and run %lld has "
+                                 "'%.200s'; add \"%s\" to the selection and fit one model for each",
+                                 field, (long long)rows[0].run_id, a, (long long)rows[r].run_id, b, field);
+        }
+    }
+    return true;
+}
+
+static void name_settings(struct space *space, const struct table *table)
+{
+    space->setting_count = SETTING_FIELDS + table->parameter_count;
+    space->settings = arena_new(&space->arena, space->setting_count, sizeof *space->settings);
+    for (size_t s = 0; s < space->setting_count; s++) {
+        struct setting *setting = &space->settings[s];
+        if (s < SETTING_FIELDS) {
+            setting->name = setting->label = setting_fields[s];
+            continue;
+        }
+        const char *parameter = table->parameter_names[s - SETTING_FIELDS];
+        setting->name = arena_printf(&space->arena, "param:%s", parameter);
+        setting->label = text_index(parameter, setting_fields) < 0 ? parameter : setting->name;
+    }
+}
+
+static bool read_allowed(const struct survey *survey, const json_t *names)
+{
+    for (size_t s = 0; s < survey->space->setting_count; s++)
+        survey->allowed[s] = !json_is_array(names);
+    for (size_t i = 0, s = 0; i < json_array_size(names); i++) {
+        if (!space_find(survey->space, json_string_value(json_array_get(names, i)), &s, survey->err))
+            return error_set(survey->err, ERR_INVALID, "parameters", "%s", survey->err->message);
+        survey->allowed[s] = true;
+    }
+    return true;
+}
+
+/* Fills in the measured values. Returns a run that lacks the setting, or NULL. */
+static const struct table_row *collect_values(const struct survey *survey, size_t s)
+{
+    const struct table_row *lacking = NULL;
+    double *values = memory_new(survey->table->row_count, sizeof *values);
+    size_t count = 0;
+    for (size_t r = 0; r < survey->table->row_count; r++) {
+        values[count] = setting_of_row(&survey->table->rows[r], s);
+        if (!isnan(values[count]))
+            count++;
+        else if (!lacking)
+            lacking = &survey->table->rows[r];
+    }
+    struct setting *setting = &survey->space->settings[s];
+    setting->value_count = distinct_values(values, count);
+    setting->values = arena_new(&survey->space->arena, setting->value_count + 1, sizeof *values);
+    for (size_t i = 0; i < setting->value_count; i++)
+        setting->values[i] = values[i];
+    free(values);
+    return lacking;
+}
+
+static void logarithms_of(const struct table *table, size_t setting, double *logarithms)
+{
+    for (size_t r = 0; r < table->row_count; r++)
+        logarithms[r] = log2(setting_of_row(&table->rows[r], setting));
+}
+
+/* Ties the setting if it is a product of powers of the variables whose bits are set in `leaders`. */
+static bool try_tie(const struct survey *survey, size_t s, unsigned leaders)
+{
+    const struct space *space = survey->space;
+    size_t rows = survey->table->row_count, used[VARIABLES_MAX], count = 0;
+    for (size_t v = 0; v < space->variable_count; v++)
+        if (leaders >> v & 1 && setting_min(space_variable(space, v)) > 0)
+            used[count++] = v;
+    struct matrix design = matrix_new(rows, count + 1), sides = matrix_new(rows, 2);
+    double *measured = matrix_column(&sides, 0), *fitted = matrix_column(&sides, 1), rule[VARIABLES_MAX + 1];
+    for (size_t i = 0; i < count; i++)
+        logarithms_of(survey->table, space->variables[used[i]], matrix_column(&design, i));
+    for (size_t r = 0; r < rows; r++)
+        matrix_column(&design, count)[r] = 1;
+    logarithms_of(survey->table, s, measured);
+    least_squares_solve(&design, measured, rule);
+    matrix_times(&design, rule, fitted);
+
+    struct setting *setting = &space->settings[s];
+    double tolerance = fmin(TIE_TOLERANCE, tie_share * log2(setting_max(setting) / setting_min(setting)));
+    bool tied = true;
+    for (size_t r = 0; r < rows; r++)
+        tied = tied && fabs(fitted[r] - measured[r]) <= tolerance;
+    for (size_t i = 0; tied && i < count; i++)
+        setting->tie_exponents[used[i]] = fabs(rule[i]) < 1e-9 ? 0 : rule[i];
+    setting->tie_offset = tied ? rule[count] : 0;
+    matrix_free(&design);
+    matrix_free(&sides);
+    return tied;
+}
+
+static bool find_tie(const struct survey *survey, size_t s)
+{
+    size_t count = survey->space->variable_count;
+    if (setting_min(&survey->space->settings[s]) <= 0)
+        return false;
+    for (size_t v = 0; v < count; v++)
+        if (try_tie(survey, s, 1U << v))
+            return true;
+    return count > 1 && try_tie(survey, s, ~0U);
+}
+
+static bool processors_are_implied(const struct table *table)
+{
+    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++)
+        if (!isnan(row->processors) && row->processors != fmax(row->num_mpi, 1) * fmax(row->num_omppn, 1))
+            return false;
+    return true;
+}
+
+static bool place_varying(const struct survey *survey, size_t s, const struct table_row *lacking)
+{
+    struct space *space = survey->space;
+    struct setting *setting = &space->settings[s];
+    if (!lacking && find_tie(survey, s)) {
+        setting->role = ROLE_TIED;
+    } else if (!survey->allowed[s]) {
+        json_warn(survey->warnings, "ignored_parameter",
+                  "%s varies but is not among the parameters asked for; runs that differ in it count as repeats",
+                  setting->name);
+    } else if (lacking) {
+        return error_set(survey->err, ERR_INVALID, setting->name,
+                         "%s varies, but run %lld does not have it; set it on that run, leave such runs out of the "
+                         "selection, or list the other \"parameters\"",
+                         setting->name, (long long)lacking->run_id);
+    } else if (space->variable_count == VARIABLES_MAX) {
+        return error_set(survey->err, ERR_INVALID, "parameters",
+                         "more than %d parameters vary independently; list those that matter in \"parameters\"",
+                         VARIABLES_MAX);
+    } else {
+        setting->role = ROLE_VARIABLE;
+        space->variables[space->variable_count++] = s;
+    }
+    return true;
+}
+
+static bool give_role(const struct survey *survey, size_t s)
+{
+    struct setting *setting = &survey->space->settings[s];
+    if (s == SETTING_PROCESSORS && processors_are_implied(survey->table))
+        return true;
+    const struct table_row *lacking = collect_values(survey, s);
+    if (setting->value_count == 0)
+        return true;
+    /* A run of one rank always has a node count, so it is usual for the others to lack it. */
+    if (s == SETTING_NODES && lacking) {
+        if (setting_max(setting) > 1)
+            json_warn(survey->warnings, "ignored_parameter", "nodes is not used, since run %lld does not have it",
+                      (long long)lacking->run_id);
+        return true;
+    }
+    double steady = s == SETTING_FREQUENCY ? frequency_jitter * setting_min(setting) : setting_min(setting);
+    if (setting_max(setting) > steady)
+        return place_varying(survey, s, lacking);
+    setting->role = ROLE_FIXED;
+    if (lacking)
+        json_warn(survey->warnings, "assumed", "run %lld has no %s; it is taken to be %.10g, as in the other runs",
+                  (long long)lacking->run_id, setting->name, setting_min(setting));
+    return true;
+}
+
+static void survey_nodes(struct space *space, const struct table *table)
+{
+    space->processors_per_node = NAN;
+    space->packed = space->settings[SETTING_NODES].role != ROLE_UNUSED;
+    for (size_t r = 0; r < table->row_count && space->packed; r++)
+        space->processors_per_node =
+            fmax(space->processors_per_node, ceil(table->rows[r].processors / table->rows[r].nodes));
+    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++)
+        space->packed = space->packed && row->nodes == ceil(row->processors / space->processors_per_node);
+}
+
+static void survey_pair(const struct survey *survey, size_t i, size_t j)
+{
+    struct space *space = survey->space;
+    size_t rows = survey->table->row_count;
+    struct matrix both = matrix_new(rows, 2);
+    double *a = matrix_column(&both, 0), *b = matrix_column(&both, 1);
+    logarithms_of(survey->table, space->variables[i], a);
+    logarithms_of(survey->table, space->variables[j], b);
+    struct range product = {INFINITY, -INFINITY}, ratio = product;
+    for (size_t r = 0; r < rows; r++) {
+        product = (struct range){fmin(product.min, a[r] + b[r]), fmax(product.max, a[r] + b[r])};
+        ratio = (struct range){fmin(ratio.min, b[r] - a[r]), fmax(ratio.max, b[r] - a[r])};
+    }
+    space->pairs[i][j] = product;
+    space->pairs[j][i] = ratio;
+    if (fabs(stats_pearson(a, b, rows)) > confounding_correlation)
+        json_warn(survey->warnings, "confounded",
+                  "%s and %s nearly always moved together, so the formula may credit one with the other's effect; "
+                  "add runs that change one alone",
+                  space_variable(space, i)->name, space_variable(space, j)->name);
+    matrix_free(&both);
+}
+
+static void warn_of_design(const struct survey *survey)
+{
+    const struct space *space = survey->space;
+    for (size_t s = 0; s < space->setting_count; s++) {
+        const struct setting *setting = &space->settings[s];
+        if (setting->role == ROLE_VARIABLE && setting->value_count < 4)
+            json_warn(survey->warnings, "few_values",
+                      "%s has only %zu measured values, too few to tell one curve from another; five are advisable",
+                      setting->name, setting->value_count);
+        if (setting->role != ROLE_TIED)
+            continue;
+        struct buffer leaders = {0};
+        space_print_leaders(&leaders, space, setting);
+        json_warn(survey->warnings, "confounded",
+                  "%s always moved with %s: the formula covers both, and holds only while they keep in step",
+                  setting->name, buffer_text(&leaders));
+        buffer_free(&leaders);
+    }
+}
+
+bool space_survey(struct space *space, const struct table *table, const json_t *allowed, json_t *warnings,
+                  struct error *err)
+{
+    name_settings(space, table);
+    struct survey survey = {space, table, arena_new(&space->arena, space->setting_count, sizeof(bool)), warnings, err};
+    if (!check_identity(&survey) || !read_allowed(&survey, allowed))
+        return false;
+    /* Those left out go last, so that they can be found tied to any variable. */
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t s = 0; s < space->setting_count; s++)
+            if (survey.allowed[s] == (pass == 0) && !give_role(&survey, s))
+                return false;
+    if (space->variable_count == 0)
+        return error_set(err, ERR_INVALID, "parameters",
+                         "nothing varies among these runs%s; a scaling model needs runs that differ in num_mpi, "
+                         "num_omppn, nodes, frequency or a parameter (name=number in input)",
+                         json_is_array(allowed) ? " in the parameters asked for" : "");
+    survey_nodes(space, table);
+    for (size_t j = 0; j < space->variable_count; j++)
+        for (size_t i = 0; i < j; i++)
+            if (setting_min(space_variable(space, i)) > 0 && setting_min(space_variable(space, j)) > 0)
+                survey_pair(&survey, i, j);
+    warn_of_design(&survey);
+    return true;
+}

@@ -1,0 +1,189 @@
+/* The outer hold-out. Each split repeats the search from nothing, so its error covers the choice of formula too. */
+#include "model/scaling/trial.h"
+
+#include <stdlib.h>
+
+#include "model/folds.h"
+#include "model/numeric/stats.h"
+#include "model/parallel.h"
+
+static const double width_min = 1e-3;
+/* One step beyond the data that went well does not promise the next; where none could be tried, assume much worse. */
+static const double drift_min = 0.04, drift_untried = 0.3;
+
+static int compare_configurations(const struct space *space, const struct table_row *a, const struct table_row *b)
+{
+    for (size_t v = 0; v < space->variable_count; v++) {
+        double left = setting_of_row(a, space->variables[v]), right = setting_of_row(b, space->variables[v]);
+        if (left != right)
+            return left < right ? -1 : 1;
+    }
+    return 0;
+}
+
+static int compare_rows(const void *first, const void *second, void *context)
+{
+    const struct trial *trial = context;
+    const struct table_row *a = *(const struct table_row *const *)first, *b = *(const struct table_row *const *)second;
+    int order = compare_configurations(trial->space, a, b);
+    return order ? order : (a > b) - (a < b);
+}
+
+/* Repeats shrink the noise but not the formula's own misfit. Taking the two as equal, any number of repeats counts for
+ * at most two single runs. The median ignores the odd disturbed run. */
+static void add_point(struct trial *trial, size_t first, size_t repeats)
+{
+    struct point *point = &trial->sample.points[trial->sample.count++];
+    for (size_t v = 0; v < trial->space->variable_count; v++)
+        point->x[v] = setting_of_row(trial->rows[first], trial->space->variables[v]);
+    point->y = stats_median(trial->measured + first, repeats);
+    point->weight = 2 * (double)repeats / ((double)repeats + 1);
+}
+
+void trial_gather(struct trial *trial, const struct space *space, const struct table *table, enum target target)
+{
+    trial->space = space;
+    trial->rows = arena_new(&trial->arena, table->row_count, sizeof *trial->rows);
+    for (size_t r = 0; r < table->row_count; r++)
+        if (table->rows[r].measured[target] > 0)
+            trial->rows[trial->run_count++] = &table->rows[r];
+    qsort_r(trial->rows, trial->run_count, sizeof *trial->rows, compare_rows, trial);
+
+    trial->point_of = arena_new(&trial->arena, trial->run_count + 1, sizeof *trial->point_of);
+    trial->measured = arena_new(&trial->arena, trial->run_count + 1, sizeof *trial->measured);
+    trial->sample.points = arena_new(&trial->arena, trial->run_count + 1, sizeof *trial->sample.points);
+    trial->sample.variable_count = space->variable_count;
+    for (size_t v = 0; v < space->variable_count; v++)
+        trial->sample.is_frequency[v] = space->variables[v] == SETTING_FREQUENCY;
+    for (size_t r = 0, first = 0; r < trial->run_count; r++) {
+        trial->measured[r] = trial->rows[r]->measured[target];
+        trial->point_of[r] = trial->sample.count;
+        if (r + 1 == trial->run_count || compare_configurations(space, trial->rows[r], trial->rows[r + 1]) != 0) {
+            add_point(trial, first, r + 1 - first);
+            first = r + 1;
+        }
+    }
+}
+
+void trial_free(struct trial *trial)
+{
+    arena_free(&trial->arena);
+}
+
+/* The splits are the folds, then one for each variable's largest values, then one that holds nothing out. */
+struct splits {
+    const struct trial *trial;
+    struct curve *curves;
+};
+
+static bool is_held_out(const struct trial *trial, size_t split, size_t point)
+{
+    if (split < trial->fold_count)
+        return point % trial->fold_count == split;
+    size_t v = split - trial->fold_count;
+    return v < trial->sample.variable_count && trial->sample.points[point].x[v] >= trial->upper_from[v];
+}
+
+static void search_split(void *context, size_t split)
+{
+    const struct splits *splits = context;
+    const struct trial *trial = splits->trial;
+    struct sample kept = trial->sample;
+    kept.points = memory_new(trial->sample.count, sizeof *kept.points);
+    kept.count = 0;
+    for (size_t p = 0; p < trial->sample.count; p++)
+        if (!is_held_out(trial, split, p))
+            kept.points[kept.count++] = trial->sample.points[p];
+    if (kept.count < trial->sample.count || split == trial->fold_count + trial->sample.variable_count)
+        search_curve(&kept, &splits->curves[split]);
+    free(kept.points);
+}
+
+/* Bounded, so that one fold's runaway formula leaves the errors finite. */
+static double predict_run(const struct trial *trial, const struct curve *curve, size_t run)
+{
+    bool replaced = false;
+    double value = curve_value(curve, trial->sample.points[trial->point_of[run]].x, &replaced);
+    return fmin(fmax(value, trial->measured[run] * 1e-6), trial->measured[run] * 1e6);
+}
+
+static void score_constants(struct trial *trial)
+{
+    size_t count = trial->run_count;
+    double *kept = arena_new(&trial->arena, 3 * count, sizeof *kept), *means = kept + count, *medians = means + count;
+    for (size_t fold = 0; fold < trial->fold_count; fold++) {
+        size_t kept_count = 0;
+        for (size_t r = 0; r < count; r++)
+            if (!is_held_out(trial, fold, trial->point_of[r]))
+                kept[kept_count++] = trial->measured[r];
+        double mean = stats_mean(kept, kept_count), median = stats_median(kept, kept_count);
+        for (size_t r = 0; r < count; r++)
+            if (is_held_out(trial, fold, trial->point_of[r])) {
+                means[r] = mean;
+                medians[r] = median;
+            }
+    }
+    trial->baseline_mape = stats_mape(means, trial->measured, count);
+    trial->constant_mape = fmin(trial->baseline_mape, stats_mape(medians, trial->measured, count));
+}
+
+/* Returns the width of the interval among the measured configurations. */
+static double score_folds(struct trial *trial, const struct curve *curves)
+{
+    double *errors = arena_new(&trial->arena, trial->run_count, sizeof *errors);
+    trial->predicted = arena_new(&trial->arena, trial->run_count, sizeof *trial->predicted);
+    for (size_t r = 0; r < trial->run_count; r++) {
+        trial->predicted[r] = predict_run(trial, &curves[trial->point_of[r] % trial->fold_count], r);
+        errors[r] = fabs(log(trial->predicted[r] / trial->measured[r]));
+    }
+    trial->mape = stats_mape(trial->predicted, trial->measured, trial->run_count);
+    return fmax(stats_bound(errors, trial->run_count, MODEL_INTERVAL_LEVEL), width_min);
+}
+
+/* Returns the variable's drift. */
+static double score_upper(struct trial *trial, size_t v, const struct curve *curve)
+{
+    trial->upper_mape[v] = NAN;
+    if (isinf(trial->upper_from[v]))
+        return drift_untried;
+    double edge = -INFINITY, percent = 0, errors = 0, distances = 0, count = 0;
+    for (size_t p = 0; p < trial->sample.count; p++)
+        if (trial->sample.points[p].x[v] < trial->upper_from[v])
+            edge = fmax(edge, trial->sample.points[p].x[v]);
+    for (size_t r = 0; r < trial->run_count; r++) {
+        double x = trial->sample.points[trial->point_of[r]].x[v];
+        if (x < trial->upper_from[v])
+            continue;
+        double ratio = predict_run(trial, curve, r) / trial->measured[r];
+        percent += 100 * fabs(ratio - 1);
+        errors += pow(log(ratio), 2);
+        distances += pow(setting_distance(space_variable(trial->space, v), edge, x), 2);
+        count++;
+    }
+    trial->upper_mape[v] = percent / count;
+    /* Over a very short step the error is noise, not drift. */
+    return fmax(NORMAL_90 * sqrt(errors / fmax(distances, count / 16)), drift_min);
+}
+
+bool trial_run(struct trial *trial, struct target_model *model, const struct progress *progress, double from, double to,
+               struct error *err)
+{
+    size_t variable_count = trial->sample.variable_count;
+    trial->fold_count = folds_for_groups(trial->sample.count);
+    for (size_t v = 0; v < variable_count; v++) {
+        struct extent extent = sample_extent(&trial->sample, v);
+        trial->upper_from[v] = extent.upper;
+        model->ranges[v] = (struct range){extent.min, extent.max};
+    }
+    size_t count = trial->fold_count + variable_count + 1;
+    struct splits splits = {trial, arena_new(&trial->arena, count, sizeof *splits.curves)};
+    if (!parallel_run(progress, from, to, count, search_split, &splits, err))
+        return false;
+    model->fitted = true;
+    model->curve = splits.curves[count - 1];
+    model->width = score_folds(trial, splits.curves);
+    for (size_t v = 0; v < variable_count; v++)
+        model->drift[v] = score_upper(trial, v, &splits.curves[trial->fold_count + v]);
+    score_constants(trial);
+    return true;
+}

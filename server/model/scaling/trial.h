@@ -1,0 +1,35 @@
+/* Fitting one target, and trying the whole search on runs that it has not seen. */
+#pragma once
+
+#include "model/model.h"
+#include "model/scaling/estimate.h"
+
+enum { CONFIGURATIONS_MIN = 3, CONFIGURATIONS_MAX = 20000 };
+
+struct trial {
+    struct arena arena;
+    const struct space *space;
+    struct sample sample; /* a point a configuration: the median of its repeats */
+
+    /* The runs that measured the target, by configuration. */
+    size_t run_count;
+    const struct table_row **rows;
+    size_t *point_of;
+    double *measured;
+
+    /* Set by trial_run(). Errors are mean absolute percentages. */
+    size_t fold_count;
+    double *predicted; /* by run, with its configuration held out */
+    double mape, baseline_mape, constant_mape;
+    double upper_mape[VARIABLES_MAX]; /* on a variable's largest values, from the smaller; NAN if not tried */
+    double upper_from[VARIABLES_MAX];
+};
+
+/* Fills a zeroed trial with the runs whose `target` is above zero. It borrows the space and the table. */
+void trial_gather(struct trial *trial, const struct space *space, const struct table *table, enum target target);
+
+/* Needs CONFIGURATIONS_MIN points. Reports progress from `from` to `to`. */
+bool trial_run(struct trial *trial, struct target_model *model, const struct progress *progress, double from, double to,
+               struct error *err);
+
+void trial_free(struct trial *trial);
