@@ -19,7 +19,7 @@ const char *const model_request_keys[] = {"kind",         "method",     "targets
 
 static const char *const kind_names[] = {"counters", "scaling", NULL};
 static const char *const method_names[] = {"auto", "mummi", NULL};
-static const struct model_kind *const kinds[] = {&counters_kind, NULL};
+static const struct model_kind *const kinds[] = {&counters_kind, &scaling_kind, NULL};
 
 static const struct model_kind *kind_find(const char *name, struct error *err)
 {

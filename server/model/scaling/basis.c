@@ -105,8 +105,22 @@ void basis_free(struct basis *basis)
     free(basis);
 }
 
+/* In an exponent, terms above the second degree bend too sharply beyond the data. */
+static bool is_too_curved(const struct basis *basis, uint64_t term)
+{
+    int degree = 0;
+    for (size_t v = 0; v < basis->sample->variable_count; v++) {
+        struct factor factor = basis->choices[v][term_choice(term, v)].factor;
+        degree += factor.logs + (factor.power > 0) + 2 * (factor.power < 0);
+    }
+    return degree > 2;
+}
+
 double basis_cost(const struct basis *basis, const struct shape *shape)
 {
+    for (size_t t = 0; t < shape->count && basis->exponential; t++)
+        if (is_too_curved(basis, shape->terms[t]))
+            return INFINITY;
     double cost = term_cost * (double)shape->count;
     for (size_t v = 0; v < basis->sample->variable_count; v++) {
         uint64_t paid = 0;

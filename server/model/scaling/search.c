@@ -11,7 +11,7 @@
 
 enum {
     BEAM = 8,
-    SEED_TERMS = 150,
+    SEED_TERMS = 220,
     SUM_TERMS_MAX = 6,
     EXPANSIONS_MAX = 200,
     SEARCH_POINTS_MAX = 300, /* shapes are chosen on so many points; coefficients are fitted to all */
