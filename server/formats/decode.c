@@ -71,9 +71,9 @@ static bool refuse_bytes(const struct input *text, size_t offset, struct error *
 {
     unsigned byte = (unsigned char)text->data[offset];
     error_set(err, ERR_UNREADABLE, NULL,
-              "the byte 0x%02X is not UTF-8 text; save the file as UTF-8, or declare its charset, as in "
+              "the byte 0x%02X%s is not UTF-8 text; save the file as UTF-8, or declare its charset, as in "
               "'Content-Type: text/plain; charset=%s'",
-              byte, byte ? "windows-1252" : "utf-16le");
+              byte, byte ? "" : " (NUL, as in binary, damaged or UTF-16 files)", byte ? "windows-1252" : "utf-16le");
     return error_locate(err, NULL, line_at(text, offset));
 }
 

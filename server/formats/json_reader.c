@@ -2,6 +2,7 @@
  * this way memory does not grow with the body, and every error has its run's line. */
 #include "formats/json_reader.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -49,7 +50,7 @@ bool json_recognises(const struct input *input)
         while (cursor.at < cursor.end && *cursor.at != '\n')
             cursor.at++;
     if (peek(&cursor) != '[')
-        return peek(&cursor) == '{' || stands_at(&cursor, "/*");
+        return peek(&cursor) == '{' || stands_at(&cursor, "/*") || stands_at(&cursor, "```json");
     /* A table's title may start with a bracket too. */
     cursor.at++;
     return strchr("{[]\"/", peek(&cursor)) != NULL;
@@ -74,6 +75,7 @@ static const char *slip_at(const struct cursor *cursor)
         {"//", "JSON has no comments; remove this one"},
         {"/*", "JSON has no comments; remove this one"},
         {"#", "JSON has no comments; remove this one"},
+        {"```", "a Markdown fence stands around the JSON; remove it"},
         {"'", "JSON takes text in double quotes, not single ones"},
         {"\u201C", "an editor has made the quotation marks curly; JSON takes straight ones (\")"},
         {"\u201D", "an editor has made the quotation marks curly; JSON takes straight ones (\")"},
@@ -164,6 +166,20 @@ static bool skip_object(struct cursor *cursor, bool *closed, struct error *err)
                      JSON_RUN_BYTES_MAX >> 20, JSON_RUN_VALUES_MAX, JSON_RUN_CONTAINERS_MAX);
 }
 
+/* A run may span many lines: points at the key that the error names, if the run has just one such. */
+static bool locate_field(struct cursor text, struct error *err)
+{
+    error_locate(err, NULL, text.line);
+    char key[sizeof err->field + 2];
+    size_t length = (size_t)snprintf(key, sizeof key, "\"%s\"", err->field);
+    const char *found =
+        err->field[0] && err->line == text.line ? memmem(text.at, (size_t)(text.end - text.at), key, length) : NULL;
+    if (found && !memmem(found + 1, (size_t)(text.end - found - 1), key, length))
+        for (; text.at < found; text.at++)
+            err->line += *text.at == '\n';
+    return false;
+}
+
 static bool read_run(struct json_body *body, struct error *err)
 {
     struct cursor *cursor = &body->cursor;
@@ -190,7 +206,7 @@ static bool read_run(struct json_body *body, struct error *err)
         input_release_pages(body->input);
         body->released = cursor->at;
     }
-    return ok || error_locate(err, NULL, text.line);
+    return ok || locate_field(text, err);
 }
 
 static bool read_array(struct json_body *body, struct error *err)

@@ -122,6 +122,18 @@ static void next_tags(struct buffer *out, const struct name_list *list, const st
     }
 }
 
+/* To 15 digits. The two beyond are the noise of a multiplication, and printing them takes a third of a row's time. No
+ * upload depends on them, since power stands. */
+static double round_energy(double joules)
+{
+    if (!(joules >= 1 && joules < 1e15))
+        return joules;
+    double scale = 1;
+    while (joules * scale < 1e14)
+        scale *= 10;
+    return nearbyint(joules * scale) / scale;
+}
+
 static void write_row(struct buffer *out, const struct csv_layout *layout, const struct run *run,
                       const struct region *region, const double *metrics)
 {
@@ -137,7 +149,8 @@ static void write_row(struct buffer *out, const struct csv_layout *layout, const
         else if (field->type == FIELD_MOMENT)
             next_moment(out, *field_moment((struct run *)run, field));
         else
-            next_number(out, field_get_number(run, field));
+            next_number(out,
+                        field->derived ? round_energy(field_get_number(run, field)) : field_get_number(run, field));
     }
     next_number(out, (double)run->upload);
     next_text(out, run->owner);

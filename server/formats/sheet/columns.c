@@ -103,7 +103,8 @@ static bool split_unit(const struct cell *cell, struct cell *stem, struct cell *
     stem->text = text_trim(cell->text, &stem->length);
     if (stem->length && strchr("/,", stem->text[stem->length - 1]))
         stem->length--;
-    else if (stem->length > 3 && strncasecmp(stem->text + stem->length - 3, " in", 3) == 0)
+    else if (stem->length > 3 && strchr(" _", stem->text[stem->length - 3]) &&
+             strncasecmp(stem->text + stem->length - 2, "in", 2) == 0)
         stem->length -= 3;
     return true;
 }
@@ -162,14 +163,17 @@ static enum meaning read_heading(const struct cell *cell, struct column *column,
     if (meaning != MEANING_NONE || !split_unit(cell, &stem, &unit, &bracketed))
         return meaning;
     meaning = read_plain_name(&stem, column, name);
-    if (meaning == MEANING_BARE_ENERGY)
-        return unit_find("J", unit.text, unit.length) ? meaning : MEANING_NONE;
+    if (meaning == MEANING_BARE_ENERGY || cell_is(&stem, "energy"))
+        return unit_find("J", unit.text, unit.length) ? MEANING_BARE_ENERGY : MEANING_NONE;
     if (meaning == MEANING_NONE)
         return meaning;
     const struct field *field = column->field;
     if (!field || field->type == FIELD_WHOLE)
         return bracketed && is_plain_count(&unit) ? MEANING_FOUND : MEANING_NONE;
     column->unit = unit_find(field->unit, unit.text, unit.length);
+    column->maybe_minimum =
+        column->unit && cell_is(&unit, "min") && !bracketed && unit.text == stem.text + stem.length + 1;
+    column->renamed |= column->maybe_minimum;
     if (column->unit || (field->type == FIELD_MOMENT && cell_is(&unit, "UTC")))
         return MEANING_FOUND;
     *name = unit;
@@ -271,6 +275,19 @@ static void prefer_own_names(struct columns *columns)
     }
 }
 
+static void tell_minima_from_minutes(struct columns *columns)
+{
+    bool statistics = false;
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *heading = columns->items[i].heading;
+        statistics |= strcasestr(heading, "time") &&
+                      (strcasestr(heading, "max") || strcasestr(heading, "mean") || strcasestr(heading, "avg"));
+    }
+    for (size_t i = 0; statistics && i < columns->count; i++)
+        if (columns->items[i].maybe_minimum)
+            make_unknown(&columns->items[i]);
+}
+
 static bool has_heading(const struct rows *header, const char *name)
 {
     for (size_t i = 0; i < header->count; i++)
@@ -311,6 +328,8 @@ static bool describe(struct buffer *list, const struct column *column, bool unkn
     const char *meant = unknown ? nearest_field(column->heading) : column->name;
     if (meant)
         buffer_printf(list, unknown ? " (did you mean %s?)" : " as %s", meant);
+    if (column->maybe_minimum)
+        buffer_add_text(list, " in minutes");
     if (!unknown && column->field->unit && !column->unit)
         buffer_printf(list, " in %s%s", column->field->unit, column->field->unit[0] == 'W' ? " per node" : "");
     return true;
@@ -348,13 +367,14 @@ bool columns_resolve(struct columns *columns, const struct rows *header, json_t 
     if (!refuse_views(header, err))
         return false;
     columns->items = arena_new(&columns->arena, header->count, sizeof *columns->items);
-    columns->count = header->count;
+    columns->count = rows_filled_width(header);
     for (size_t i = 0; i < columns->count; i++) {
         columns->items[i].index = i;
         if (!resolve(&columns->arena, &header->cells[i], &columns->items[i], err))
             return false;
         columns->has_nruntime |= columns->items[i].kind == COLUMN_NRUNTIME;
     }
+    tell_minima_from_minutes(columns);
     prefer_own_names(columns);
     warn(columns, false, warnings);
     warn(columns, true, warnings);
@@ -363,6 +383,55 @@ bool columns_resolve(struct columns *columns, const struct rows *header, json_t 
         if (compare_meanings(&columns->items[i - 1], &columns->items[i]) == 0)
             columns->items[i].name = columns->items[i - 1].name;
     return true;
+}
+
+static struct cell unbracketed(struct cell cell)
+{
+    if (cell.length >= 2 && strchr("([", cell.text[0]) && strchr(")]", cell.text[cell.length - 1]))
+        return (struct cell){cell.text + 1, cell.length - 2, false};
+    return cell;
+}
+
+bool columns_are_units(const struct columns *columns, const struct rows *rows)
+{
+    bool found = false;
+    for (size_t i = 0; i < columns->count && rows->count >= columns->count; i++) {
+        const struct column *column = &columns->items[i];
+        struct cell cell = unbracketed(rows->cells[column->index]);
+        for (size_t j = 0; j < cell.length; j++)
+            if (isdigit((unsigned char)cell.text[j]))
+                return false;
+        found |= column->field && unit_find(column->field->unit, cell.text, cell.length);
+    }
+    return found;
+}
+
+bool columns_take_units(struct columns *columns, const struct rows *rows, struct error *err)
+{
+    for (struct column *column = columns->items; column < columns->items + columns->count; column++) {
+        struct cell cell = unbracketed(rows->cells[column->index]);
+        const char *base = column->field ? column->field->unit : NULL;
+        /* A count in "millions" must not pass for a count. */
+        if (cell_is_missing(&cell) || is_plain_count(&cell) || (!base && column->kind != COLUMN_COUNTER))
+            continue;
+        const struct unit *unit = unit_find(base, cell.text, cell.length);
+        if (!base && (cell_is(&cell, "cycles") || cell_is(&cell, "instructions") || cell_is(&cell, "events")))
+            continue;
+        if (!unit || (column->unit && column->unit != unit))
+            return error_set(err, ERR_INVALID, column->name,
+                             "in the row of units, '%.*s' does not fit '%s', which takes %s", cell_shown(&cell),
+                             cell.text, column->heading,
+                             unit   ? "its heading's unit"
+                             : base ? unit_choices(base)
+                                    : "a plain count");
+        column->unit = unit;
+    }
+    return true;
+}
+
+bool column_holds_text(const struct column *column)
+{
+    return column->kind == COLUMN_TAG || (column->field && column->field->type == FIELD_TEXT);
 }
 
 void columns_free(struct columns *columns)

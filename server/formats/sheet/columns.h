@@ -26,13 +26,14 @@ struct column {
     const struct field *field; /* for COLUMN_FIELD */
     const struct unit *unit;   /* named in the heading, or NULL */
     bool renamed;              /* goes by a common name for its field */
+    bool maybe_minimum;        /* runtime_min: in minutes, unless it stands beside a maximum */
     bool unknown;              /* a tag for want of another meaning */
 };
 
 struct columns {
     struct arena arena;
     struct column *items; /* by kind and name: a run's lists come out sorted, and equal columns stand together */
-    size_t count;
+    size_t count;         /* up to the last heading */
     bool has_nruntime;
 };
 
@@ -41,4 +42,10 @@ bool heading_is_known(const struct cell *cell);
 
 /* Fills zeroed `columns`, which the caller frees even on failure. Refuses an export that is not a row a run. */
 bool columns_resolve(struct columns *columns, const struct rows *header, json_t *warnings, struct error *err);
+
+/* Whether a row holds no number, and at least one column's unit. */
+bool columns_are_units(const struct columns *columns, const struct rows *rows);
+bool columns_take_units(struct columns *columns, const struct rows *rows, struct error *err);
+
+bool column_holds_text(const struct column *column);
 void columns_free(struct columns *columns);

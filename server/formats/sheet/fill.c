@@ -60,7 +60,7 @@ static bool fill_number(struct sheet *sheet, const struct rows *rows, const stru
         normalization->scaling_column = column;
         return set_number(&normalization->scaling_factor, value, column, err);
     default:
-        if (column->renamed && value > TIME_STAMP_MIN && strcmp(column->name, "runtime") == 0)
+        if (column->renamed && !column->unit && value > TIME_STAMP_MIN && strcmp(column->name, "runtime") == 0)
             return error_set(err, ERR_INVALID, column->name,
                              "'%s' holds %.0f, too much for a runtime in seconds; head it started_at if it is a time "
                              "stamp, or name its unit, as in 'runtime (ns)'",
@@ -121,7 +121,7 @@ static bool fill_column(struct sheet *sheet, const struct rows *rows, const stru
         return true;
     if (column->kind == COLUMN_UNNAMED)
         return check_unnamed(rows, column, err);
-    if (column->kind == COLUMN_TAG || (column->field && column->field->type == FIELD_TEXT))
+    if (column_holds_text(column))
         return fill_text(rows, column, run, err);
     if (column->field && column->field->type == FIELD_MOMENT)
         return fill_moment(sheet, rows, column, run, err);

@@ -93,11 +93,12 @@ bool sheet_find_header(const struct input *input, struct rows *header, json_t *w
     const char *at = input->data;
     for (long line = 1; at < rows.end && line <= SEARCHED_LINES; line++) {
         /* A header of one known word may yet be a title, or a note such as "System, theta". */
-        if (best.known > 1 && is_data_for(&rows, &best, at))
+        bool is_data = best.known && is_data_for(&rows, &best, at);
+        if (is_data && best.known > 1)
             break;
         const char *next = line_after(at, rows.end);
         struct candidate candidate = best_split(&rows, at, next, line);
-        if (candidate.known > best.known)
+        if (candidate.known > best.known && !(is_data && candidate.separator == best.separator))
             best = candidate;
         at = next;
     }

@@ -147,14 +147,23 @@ bool rows_next(struct rows *rows, struct error *err)
 
 bool rows_is_blank(const struct rows *rows)
 {
-    for (const struct cell *cell = rows->cells; cell < rows->cells + rows->count; cell++) {
-        if (cell->length == 1 || (cell->length && cell->quoted))
-            return false;
+    for (size_t index = 0; index < rows->count; index++) {
+        const struct cell *cell = &rows->cells[index];
+        if (rows->count == 1 && cell->length >= 3 && memcmp(cell->text, "```", 3) == 0)
+            return true;
         for (size_t i = 0; i < cell->length; i++)
             if (!strchr("-=:+| ", cell->text[i]))
                 return false;
     }
     return true;
+}
+
+size_t rows_filled_width(const struct rows *rows)
+{
+    size_t width = rows->count;
+    while (width && !rows->cells[width - 1].length)
+        width--;
+    return width;
 }
 
 void rows_insert(struct rows *rows, size_t index)

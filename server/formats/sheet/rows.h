@@ -31,8 +31,11 @@ struct rows {
 /* Reads one row, which may be blank. Lines end in LF, CRLF or CR. The caller sees to it that `at` is before `end`. */
 bool rows_next(struct rows *rows, struct error *err);
 
-/* Whether the row holds nothing, or only a rule of dashes. */
+/* Whether the row holds nothing, or only dashes or a Markdown fence. */
 bool rows_is_blank(const struct rows *rows);
+
+/* How many cells there are up to the last that is not empty. */
+size_t rows_filled_width(const struct rows *rows);
 
 /* Puts an empty cell before the one at `index`. */
 void rows_insert(struct rows *rows, size_t index);

@@ -28,14 +28,6 @@ static bool starts_with_hash(const struct rows *rows)
     return first->length && first->text[0] == '#' && !first->quoted && !cell_is_missing(first);
 }
 
-static size_t filled_width(const struct rows *rows)
-{
-    size_t width = rows->count;
-    while (width && !rows->cells[width - 1].length)
-        width--;
-    return width;
-}
-
 static bool refuse_width(const struct sheet *sheet, const struct rows *rows, struct error *err)
 {
     const char *cure = "give every row a cell for each column, and remove notes below the table";
@@ -49,18 +41,38 @@ static bool refuse_width(const struct sheet *sheet, const struct rows *rows, str
 
 /* Empty cells beyond the last heading are harmless where all rows have them. In one row alone they show that a stray
  * separator has pushed its cells along. */
-static bool check_width(struct sheet *sheet, struct rows *rows, struct error *err)
+static bool check_width(struct sheet *sheet, const struct rows *rows, struct error *err)
 {
-    size_t headings = sheet->header.count;
+    size_t filled = rows_filled_width(rows);
     if (!sheet->width)
         sheet->width = rows->count;
-    if (rows->count > headings)
-        return (rows->count == sheet->width && filled_width(rows) <= headings) || refuse_width(sheet, rows, err);
-    if (rows->count < headings && rows->count < filled_width(&sheet->header))
-        return refuse_width(sheet, rows, err);
-    while (rows->count < headings)
-        rows_insert(rows, rows->count);
-    return true;
+    if (filled > sheet->columns.count && filled <= sheet->header.count)
+        return error_set(err, ERR_INVALID, NULL,
+                         "column %zu holds a value but has no heading; give it one, or remove it", filled);
+    bool fits = rows->count <= sheet->header.count || rows->count == sheet->width;
+    return (fits && rows->count >= sheet->columns.count && filled <= sheet->columns.count) ||
+           refuse_width(sheet, rows, err);
+}
+
+/* A spreadsheet's line of totals has its label, and no other text. The query could make it pass for a run. */
+static bool is_summary(const struct sheet *sheet, const struct rows *rows)
+{
+    static const char *const labels[] = {"total", "totals",  "subtotal", "grand total", "sum",
+                                         "mean",  "average", "avg",      "median"};
+    const struct cell *label = NULL;
+    for (const struct column *column = sheet->columns.items; column < sheet->columns.items + sheet->columns.count;
+         column++) {
+        if (!column_holds_text(column) || cell_is_missing(&rows->cells[column->index]))
+            continue;
+        if (label || (column->field && column->field->choices))
+            return false;
+        label = &rows->cells[column->index];
+    }
+    for (size_t i = 0; label && i < COUNT_OF(labels); i++)
+        if (cell_is(&(struct cell){label->text, label->length - (label->text[label->length - 1] == ':'), false},
+                    labels[i]))
+            return true;
+    return false;
 }
 
 static bool check_row(struct sheet *sheet, struct rows *rows, struct error *err)
@@ -69,7 +81,13 @@ static bool check_row(struct sheet *sheet, struct rows *rows, struct error *err)
         return error_set(err, ERR_INVALID, NULL,
                          "the row starts with # but has the cells of a run; remove it if it is commented out, or else "
                          "put its first cell in double quotes");
-    return (!sheet->training_page || training_page_align(&sheet->header, rows, err)) && check_width(sheet, rows, err);
+    bool first = !sheet->width;
+    if ((sheet->training_page && !training_page_align(&sheet->header, rows, err)) || !check_width(sheet, rows, err))
+        return false;
+    return first || !is_summary(sheet, rows) ||
+           error_set(err, ERR_INVALID, NULL,
+                     "the row looks like a total or an average of others; remove it, or if it is a run, give it both "
+                     "an application and a system");
 }
 
 bool sheet_next_row(struct sheet *sheet, struct rows *rows, struct error *err)
@@ -79,12 +97,27 @@ bool sheet_next_row(struct sheet *sheet, struct rows *rows, struct error *err)
             return false;
         if (rows_is_blank(rows) || repeats_header(&sheet->header, rows))
             continue;
-        if (starts_with_hash(rows) && (rows->count != sheet->header.count || filled_width(rows) == 1))
+        if (starts_with_hash(rows) && (rows->count != sheet->header.count || rows_filled_width(rows) == 1))
             continue;
         return check_row(sheet, rows, err) || error_locate(err, NULL, rows->line);
     }
     rows->count = 0;
     return true;
+}
+
+/* Takes a row of units from below the header, if there is one. */
+static bool read_units(struct sheet *sheet, struct error *err)
+{
+    struct rows rows = rows_fork(&sheet->header);
+    struct error ignored;
+    bool ok = true;
+    if (rows.at < rows.end && rows_next(&rows, &ignored) && columns_are_units(&sheet->columns, &rows)) {
+        ok = columns_take_units(&sheet->columns, &rows, err) || error_locate(err, NULL, rows.line);
+        sheet->header.at = rows.at;
+        sheet->header.next_line = rows.next_line;
+    }
+    rows_free(&rows);
+    return ok;
 }
 
 static bool read_rows(struct sheet *sheet, const struct reading *reading, struct error *err)
@@ -109,7 +142,8 @@ static bool read_rows(struct sheet *sheet, const struct reading *reading, struct
         }
     }
     if (ok && !sheet->width) {
-        error_set(err, ERR_INVALID, NULL, "the table has a header but no rows");
+        error_set(err, ERR_INVALID, NULL, "the table has a header but no rows%s",
+                  memchr("\r\n", rows.end[-1], 2) ? "" : "; curl -d drops line ends, so send it with --data-binary");
         ok = error_locate(err, NULL, sheet->header.line);
     }
     run_free(&run);
@@ -125,8 +159,9 @@ bool sheet_read(const struct input *input, const struct reading *reading, struct
         ok = error_locate(err, NULL, sheet.header.line);
     if (ok) {
         sheet.training_page = training_page_has_header(&sheet.header);
-        sheet.header.literal = sheet.training_page && sheet.header.separator == ' ';
-        ok = read_rows(&sheet, reading, err);
+        sheet.header.literal =
+            sheet.training_page && sheet.header.separator == ' ' && cell_is(sheet.header.cells, "Train");
+        ok = read_units(&sheet, err) && read_rows(&sheet, reading, err);
     }
     columns_free(&sheet.columns);
     rows_free(&sheet.header);

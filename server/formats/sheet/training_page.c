@@ -51,8 +51,18 @@ static bool refuse(const char *reason, struct error *err)
                      reason);
 }
 
+/* Some browsers copy a check box as a sign of its own. */
+static void drop_check_box(struct rows *rows)
+{
+    static const char *const signs[] = {"\u2610", "\u2611", "\u2612", "\u2713", "\u2714", "[x]", "[]", "[", "]"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (rows->count > 1 && cell_is(&rows->cells[0], signs[i]))
+            memmove(rows->cells, rows->cells + 1, --rows->count * sizeof *rows->cells);
+}
+
 static bool regroup_words(size_t number_count, struct rows *rows, struct error *err)
 {
+    drop_check_box(rows);
     /* Only the input may be empty. */
     if (rows->count < NUMBERS - 1 + number_count)
         return refuse("some are empty and have vanished", err);
@@ -86,7 +96,11 @@ static bool regroup_words(size_t number_count, struct rows *rows, struct error *
 bool training_page_align(const struct rows *header, struct rows *rows, struct error *err)
 {
     size_t skip = check_boxes(header);
-    if (rows->separator == ' ' && !regroup_words(header->count - skip - NUMBERS, rows, err))
+    /* A program that separates cells by spaces quotes those that hold one. */
+    bool quoted = false;
+    for (size_t i = 0; i < rows->count; i++)
+        quoted |= rows->cells[i].quoted;
+    if (rows->separator == ' ' && !quoted && !regroup_words(header->count - skip - NUMBERS, rows, err))
         return false;
     if (skip && rows->count + 1 == header->count)
         rows_insert(rows, 0);

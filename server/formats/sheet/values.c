@@ -14,7 +14,7 @@
 #include "formats/sheet/sheet.h"
 #include "formats/sheet/spellings.h"
 
-enum { RELEASE_EVERY_LINES = 4096 };
+enum { RELEASE_EVERY_LINES = 4096, SERIAL_DAY_MIN = 20000, SERIAL_DAY_MAX = 80000 };
 enum verdict { ONLY_FIRST, ONLY_SECOND, ALIKE, AMBIGUOUS, UNREADABLE };
 
 /* A cell under each of two conventions. */
@@ -178,6 +178,8 @@ static bool refuse_number(const struct column *column, const struct cell *cell, 
         cure = "the spreadsheet saved an error or a column too narrow to show its value";
     else if (column->unit && isdigit((unsigned char)cell->text[0]))
         cure = "write digits alone, in the heading's unit";
+    else if (isdigit((unsigned char)cell->text[0]) || (unsigned char)cell->text[0] > 0x7F)
+        cure = "write plain digits, such as 1234.5";
     else if (column->kind == COLUMN_PARAMETER)
         cure = "a parameter is a number, and text belongs under tag:NAME";
     return error_set(err, ERR_INVALID, column->name, "'%.*s' under '%s' is not a number; %s", cell_shown(cell),
@@ -249,6 +251,14 @@ bool sheet_moment(struct sheet *sheet, const struct rows *rows, const struct col
         return true;
     struct readings readings = read_moment(column, cell);
     int choice;
+    double days;
+    if (readings.verdict == UNREADABLE &&
+        spelled_number(cell, memchr(cell->text, ',', cell->length) ? DECIMAL_COMMA : DECIMAL_POINT, NULL, &days) &&
+        days > SERIAL_DAY_MIN && days < SERIAL_DAY_MAX)
+        return error_set(err, ERR_INVALID, column->name,
+                         "'%.*s' under '%s' looks like a spreadsheet's day number; format the column as YYYY-MM-DD and "
+                         "save it again",
+                         cell_shown(cell), cell->text, column->heading);
     if (readings.verdict == UNREADABLE)
         return error_set(err, ERR_INVALID, column->name,
                          "'%.*s' under '%s' is not a date; write it as 2025-04-03 or 2025-04-03T14:05:00+02:00, with "

@@ -58,6 +58,7 @@ static void wrong_members_are_named(void **state)
 {
     (void)state;
     assert_text_refused("[\n" FIRST ",\n\n{\"runtme\": 1}]", 4, "runtme", "runtime");
+    assert_text_refused("{\n\"runtime\": 1,\n\"frequency\": 2100\n}", 3, "frequency", "GHz");
     assert_text_refused("{\"counter\": {}}", 1, "counter", "counters");
     assert_text_refused("{\"PAPI_TOT_CYC\": 1}", 1, "PAPI_TOT_CYC", "inside \"counters\"");
     assert_text_refused("{\"energy_cpu\": 1}", 1, "energy_cpu", "job_energy_cpu");
@@ -78,6 +79,7 @@ static void malformed_json_gets_its_line_and_cause(void **state)
     (void)state;
     assert_text_refused(FIRST "\n{\n\"runtime\": 1,\n}", 3, NULL, "comma after the last");
     assert_text_refused("[" FIRST ",\n]", 1, NULL, "comma after the last");
+    assert_text_refused("```json\n" FIRST "\n```", 1, NULL, "Markdown");
     assert_text_refused("// mine\n" FIRST, 1, NULL, "comments");
     assert_text_refused("{\"input\": \"http://x\",\n\"runtime\": NaN}", 2, NULL, "null");
     assert_text_refused("{'runtime': 1}", 1, NULL, "double quotes");

@@ -65,6 +65,8 @@ static void a_whole_run_page_is_read(void **state)
     page = replaced(replaced(page, "\t\t", " 0 "), "\t", " ");
     assert_same_runs(page, LU);
     free(page);
+    assert_text_refused("a; s; 1 processors\n1 Nodes, 1 Proc/Node\n\nfrequency papi_tot_cyc\n", 1, NULL,
+                        "paste all of it");
     assert_page_refused(replaced(run_page(), "| 0.5 |", "| 0.7 |"), 1, "of one run");
     assert_page_refused(replaced(run_page(), "4 Nodes", "5 Nodes"), 8, "num_mpi");
     assert_page_refused(replaced(run_page(), "LU;", "LU; C;"), 1, "semicolons");
@@ -100,6 +102,13 @@ static void a_training_page_is_regrouped_by_its_repeated_columns(void **state)
                                      "lu,Test Cluster 2,8,4,2,2.5,per_processor,2,4e9,2e9,300.5,lu.x,"
                                      "\"\"\"class C\"\", n=162\"\n"
                                      "bt,Mira,1,1,1,1.6,per_processor,4,8e9,2e9,50,bt.x,\n");
+    char *checked = replaced(replaced(training_page(), "\nlu", "\n\u2611 lu"), "\nbt", "\n\n[ ] bt");
+    assert_same_runs(checked, page);
+    free(checked);
+    char *quoted = replaced(replaced(training_page(), "Train a", "a"), "Test Cluster 2", "\"Test Cluster 2\"");
+    quoted = replaced(quoted, "\"class C\", n=162", "\"\"\"class C\"\", n=162\"");
+    assert_same_runs(quoted, page);
+    free(quoted);
     free(page);
     assert_page_refused(replaced(training_page(), "Mira", "Mira 2"), 7, "holds numbers like");
     assert_page_refused(replaced(training_page(), "bt.x", "bt x"), 7, "holds a space");

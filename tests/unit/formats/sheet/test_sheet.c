@@ -11,6 +11,8 @@ static void layouts_give_the_same_runs(void **state)
     (void)state;
     static const char *const tables[] = {
         HEADER ROWS,
+        "```csv\n" HEADER "-,-,-,-,-\n" ROWS "```\n",
+        HEADER "unit,,[MHz],(ms),cycles\nlu,Thétis,2100,1500,3000000000\nbt,Thétis,2400,1234250,\n",
         "\uFEFFApplication;System;Frequency;Runtime;papi_tot_cyc\r\nlu;Thétis;2,1;1,5;3.000.000.000\r\n"
         ";;;;\r\nbt;Thétis;2,4;1.234,25;NA\r\n;;;;\r\n",
         "Runs of May\n\napp\tmachine\tFrequency (MHz)\truntime [ms]\tcycles\n lu\u00A0\tThétis\t2100\t1500\t3e9\n"
@@ -49,6 +51,12 @@ static void units_convert_to_the_bits_of_the_clean_value(void **state)
     assert_same_runs("runtime,node_energy_cpu (MJ),node_energy_mem (mJ)\n1e4,1,2e7\n",
                      "runtime,power_cpu,power_mem\n1e4,100,2\n");
     assert_same_runs("elapsed,nodes\n1-02:03:04,1\n", "runtime,nodes\n93784,1\n");
+    assert_same_runs("runtime_min,nodes\n2,1\n", "runtime,nodes\n120,1\n");
+    assert_text_warns("runtime_min,nodes\n2,1\n", "renamed_column", "in minutes");
+    assert_same_runs("runtime_min,runtime_max\n2,3\n", "tag:runtime_min,tag:runtime_max\n2,3\n");
+    assert_text_refused("runtime,cycles\nms,millions\n1,2\n", 2, NULL, "a plain count");
+    assert_text_refused("runtime (s),nodes\nms,\n1,2\n", 2, "runtime", "heading's unit");
+    assert_text_refused("app,Energy (J)\nlu,5\n", 1, NULL, "node_energy_sys");
     assert_text_refused("app,runtime (cycles)\nlu,5\n", 1, "runtime (cycles)", "takes s, ms");
     assert_text_refused("app,power_sys (MW)\nlu,5\n", 1, NULL, "takes W, kW");
     assert_text_refused("app,runtime (ms)\nlu,5 s\n", 2, "runtime", "heading's unit");
@@ -127,6 +135,7 @@ static void dates_are_read_in_their_usual_spellings(void **state)
     assert_same_runs("runtime,date\n1,03/04/2025\n2,04/23/2025\n", "runtime,date\n1,2025-03-04\n2,2025-04-23\n");
     assert_text_refused("runtime,date\n1,03/04/2025\n", 2, "started_at", "day or the month");
     assert_text_refused("runtime,date\n1,3/4/2025\n2,23/4/2025\n3,4/23/2025\n", 4, "started_at", "month first");
+    assert_text_refused("runtime,date\n1,45750.5\n", 2, "started_at", "day number");
     assert_text_refused("runtime,date\n1,30.02.2025\n", 2, "started_at", "not a date");
     assert_text_refused("runtime,date\n1,2025-04-23 14:05 CST\n", 2, "started_at", "offset");
 }
@@ -161,6 +170,11 @@ static void damaged_rows_are_refused_at_their_line(void **state)
     assert_text_refused(HEADER "\"l\"u,s,2,1,5\n", 2, NULL, "closing quotation mark");
     assert_text_refused(HEADER ROWS "#lu,s,2,1,5\n", 4, NULL, "commented out");
     assert_text_refused("app,,runtime\na,x,1\n", 2, NULL, "no heading");
+    assert_text_refused("app,runtime,\na,1,5\n", 2, NULL, "no heading");
+    assert_text_refused(HEADER ROWS "Total:,,4.5,1235.75,3000000000\n", 4, NULL, "a total");
+    assert_same_runs("app,system,runtime\na,s,1\nsum,s,2\n", "runtime,system,app\n1,s,a\n2,s,sum\n");
+    assert_same_runs("name,host,runtime\napp,cluster,1\n", "tag:name,tag:host,runtime\napp,cluster,1\n");
+    assert_text_refused("app,system,runtimelu,s,1", 1, NULL, "--data-binary");
     assert_text_refused("title\n" HEADER, 2, NULL, "no rows");
     assert_text_refused("lu,s,2,1,5\n", 0, NULL, "header row");
     assert_text_warns("lu,s,2,1,5\n" HEADER ROWS, "rows_above_header", "line 1");
