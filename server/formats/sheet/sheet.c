@@ -143,7 +143,7 @@ static bool read_rows(struct sheet *sheet, const struct reading *reading, struct
     }
     if (ok && !sheet->width) {
         error_set(err, ERR_INVALID, NULL, "the table has a header but no rows%s",
-                  memchr("\r\n", rows.end[-1], 2) ? "" : "; curl -d drops line ends, so send it with --data-binary");
+                  strchr("\r\n", rows.end[-1]) ? "" : "; curl -d drops line ends, so send it with --data-binary");
         ok = error_locate(err, NULL, sheet->header.line);
     }
     run_free(&run);
