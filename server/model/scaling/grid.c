@@ -112,8 +112,7 @@ bool grid_read(struct grid *grid, const struct space *space, const json_t *candi
                          "candidates must map parameters to lists of values, as in {\"num_omppn\": [1, 2, 4]}");
     const char *name = NULL;
     json_t *list = NULL;
-    json_object_foreach((json_t *)candidates, name, list)
-    {
+    json_object_foreach ((json_t *)candidates, name, list) {
         if (!read_axis(grid, name, list, err))
             return false;
     }
