@@ -170,7 +170,8 @@ def test_weak_scaling_holds_only_in_step(fit):
 @pytest.mark.parametrize("objective, power", [("energy", 1), ("edp", 2), ("ed2p", 3)])
 def test_the_best_minimises_the_objective(threads, objective, power):
     reply = threads.recommend(objective=objective, candidates={"num_omppn": list(range(1, 65))})
-    assert reply["best"]["configuration"]["num_omppn"] == min(range(1, 65), key=lambda t: watts(t) * seconds(t) ** power)
+    least = min(range(1, 65), key=lambda count: watts(count) * seconds(count) ** power)
+    assert reply["best"]["configuration"]["num_omppn"] == least
 
 
 def test_saving_front_and_rivals(threads):
