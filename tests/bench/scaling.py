@@ -34,8 +34,8 @@ PLANTED = [
 
 def planted_runs(sizes):
     noise = random.Random(1)
-    return [{"application": f"formula {number} try {attempt}", "system": f"{len(sizes)} sizes", "num_mpi": 2 ** step,
-             "parameters": {"n": n}, "runtime": formula(2 ** step, n) * noise.lognormvariate(0, 0.02)}
+    return [{"application": f"formula {number} try {attempt}", "system": "ranks and size" if sizes[1:] else "ranks",
+             "num_mpi": 2 ** step, "parameters": {"n": n}, "runtime": formula(2 ** step, n) * noise.lognormvariate(0, 0.02)}
             for (number, formula), attempt in itertools.product(enumerate(PLANTED), range(4 if len(sizes) == 1 else 1))
             for step in range(8) for n in sizes]
 
@@ -103,6 +103,7 @@ def try_series(server, runs, figures):
                 row["error"].append(100 * abs(prediction[target]["value"] / run[target] - 1))
                 row["power law"].append(100 * abs(law / run[target] - 1))
                 row["covered"].append(100 * (prediction[target]["low"] <= run[target] <= prediction[target]["high"]))
+                row["width"].append(100 * (prediction[target]["high"] / prediction[target]["value"] - 1))
             if target == "runtime" and len(targets) > 1 and len(model["parameters"]) == 1 and runs[0].get("nodes"):
                 row["energy lost"].append(energy_lost(server, model, runs, field))
 
@@ -116,13 +117,13 @@ def report(server, name, body):
         try_series(server, runs, figures)
     for key, row in figures.items():
         cells = [f"{mean(row[column]):.1f}%" if row[column] else ""
-                 for column in ("error", "power law", "covered", "energy lost")]
+                 for column in ("error", "power law", "covered", "width", "energy lost")]
         print("| " + " | ".join([name, *key, *cells]) + " |", flush=True)
 
 
 def main():
-    print("| data | system | held out | target | error | power law | in the 90% interval | energy lost |")
-    print("|---" * 8 + "|")
+    print("| data | system | held out | target | error | power law | in the 90% interval | high over value | energy lost |")
+    print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o755)

@@ -127,14 +127,34 @@ static void score_constants(struct trial *trial)
     trial->constant_mape = fmin(trial->baseline_mape, stats_mape(medians, trial->measured, count));
 }
 
+/* Whether holding the point out left it beyond the others in some variable. */
+static bool is_outermost(const struct trial *trial, size_t point)
+{
+    const struct point *points = trial->sample.points;
+    for (size_t v = 0; v < trial->sample.variable_count; v++) {
+        bool below = false, above = false;
+        for (size_t p = 0; p < trial->sample.count && !(below && above); p++) {
+            below = below || (p != point && points[p].x[v] <= points[point].x[v]);
+            above = above || (p != point && points[p].x[v] >= points[point].x[v]);
+        }
+        if (!below || !above)
+            return true;
+    }
+    return false;
+}
+
 /* Returns the width of the interval among the measured configurations. */
-static double score_folds(struct trial *trial, const struct curve *curves)
+static double score_folds(struct trial *trial, const struct curve *curves, const struct curve *full)
 {
     double *errors = arena_new(&trial->arena, trial->run_count, sizeof *errors);
     trial->predicted = arena_new(&trial->arena, trial->run_count, sizeof *trial->predicted);
     for (size_t r = 0; r < trial->run_count; r++) {
         trial->predicted[r] = predict_run(trial, &curves[trial->point_of[r] % trial->fold_count], r);
         errors[r] = fabs(log(trial->predicted[r] / trial->measured[r]));
+        /* An outermost point's error is mostly that of extrapolating, which drift covers. Its geometric mean with the
+         * residual of the full fit takes the leverage out, as in a studentised residual. */
+        if (is_outermost(trial, trial->point_of[r]))
+            errors[r] = sqrt(errors[r] * fabs(log(predict_run(trial, full, r) / trial->measured[r])));
     }
     trial->mape = stats_mape(trial->predicted, trial->measured, trial->run_count);
     return fmax(stats_bound(errors, trial->run_count, MODEL_INTERVAL_LEVEL), width_min);
@@ -181,7 +201,7 @@ bool trial_run(struct trial *trial, struct target_model *model, const struct pro
         return false;
     model->fitted = true;
     model->curve = splits.curves[count - 1];
-    model->width = score_folds(trial, splits.curves);
+    model->width = score_folds(trial, splits.curves, &model->curve);
     for (size_t v = 0; v < variable_count; v++)
         model->drift[v] = score_upper(trial, v, &splits.curves[trial->fold_count + v]);
     score_constants(trial);
