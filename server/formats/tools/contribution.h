@@ -1,0 +1,18 @@
+/* What a measurement added to a run, kept as JSON so that it can be taken off again:
+ *
+ *   {"counters": {name: count}, "power": {"power_cpu": watts}, "regions": [{"name", "parent", "new", "counters",
+ * "power"}], "traces": [domain], "fields": [name], "warnings": [{"code", "message"}]}
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "run/run.h"
+
+/* What `after` has and `before` lacks, as a new reference. Both are finished. */
+json_t *contribution_between(const struct run *before, const struct run *after);
+
+/* Takes it off a finished run, which must be finished again. A value that was edited since is the editor's, and stays.
+ */
+void contribution_remove(struct run *run, const json_t *contribution);
+void contribution_remove_traces(struct run *run, const json_t *contribution);

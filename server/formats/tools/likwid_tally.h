@@ -1,0 +1,30 @@
+/* The tables of one execution under likwid-perfctr, summed over hardware threads, and the run that they make. */
+#pragma once
+
+#include "formats/read.h"
+#include "formats/tools/span.h"
+
+/* What one group counted, in one marker region or over the whole execution. */
+struct likwid_turn {
+    const char *region; /* NULL without markers */
+    long group;
+    bool has_events;
+    double runtime, calls;
+    struct numbers counts;
+    double joules[DOMAIN_COUNT];
+    double watts[DOMAIN_COUNT]; /* where each thread's own runtime came before its energy */
+};
+
+/* All zeros is empty. */
+struct likwid_tally {
+    struct arena arena;
+    struct likwid_turn *turns;
+    size_t turn_count;
+    size_t hosts, ranks; /* of likwid-mpirun, or 0 */
+};
+
+/* The domain that LIKWID's name for one stands for (PKG, DRAM, PLATFORM), or -1 for a part of one. */
+int likwid_domain(struct span name);
+
+/* Fills a run that was just begun. It borrows from the tally. */
+void likwid_tally_to_run(const struct likwid_tally *tally, struct run *run);

@@ -1,0 +1,36 @@
+/* The rows of one execution under perf stat, summed over intervals and places, and the run that they make. */
+#pragma once
+
+#include "formats/tools/perf_row.h"
+#include "formats/tools/series.h"
+
+struct perf_event {
+    const char *name;
+    int domain; /* of an energy in joules, or -1 */
+    bool is_energy;
+    double total;           /* NAN if never counted */
+    double share_sum, rows; /* over the rows that have a count */
+};
+
+/* All zeros is empty. */
+struct perf_tally {
+    struct arena arena;
+    struct perf_event *events;
+    size_t event_count;
+    json_t *positions;    /* event name to its index */
+    json_t *seen;         /* the places and events of the current interval */
+    const char *repeated; /* an event that stood twice */
+    bool system_wide;
+
+    double interval_start, interval_end; /* both 0 without intervals */
+    double interval_joules[DOMAIN_COUNT];
+    struct series watts[DOMAIN_COUNT];
+    double elapsed; /* from the closing line, or 0 */
+};
+
+bool perf_tally_add(struct perf_tally *tally, const struct perf_row *row, struct error *err);
+
+/* Fills a run that was just begun. It borrows from the tally. */
+bool perf_tally_to_run(struct perf_tally *tally, const struct reading *reading, struct run *run, struct error *err);
+
+void perf_tally_free(struct perf_tally *tally); /* leaves it empty */

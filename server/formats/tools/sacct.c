@@ -1,0 +1,305 @@
+/* Slurm's sacct -P. A job's steps overlap the job and each other, so a run comes from one row and rows are never added.
+ */
+#include <string.h>
+
+#include "formats/tools/readers.h"
+#include "formats/tools/scan.h"
+
+enum { CELLS_MAX = 256, JOBS_MAX = 2000000 };
+
+enum column {
+    JOB_ID,
+    JOB_ID_RAW,
+    ELAPSED,
+    ELAPSED_RAW,
+    ENERGY,
+    ENERGY_RAW,
+    NODES,
+    ALLOC_NODES,
+    ALLOC_TRES,
+    TASKS,
+    START,
+    END,
+    STATE,
+    JOB_NAME,
+    PARTITION,
+    COLUMN_COUNT
+};
+
+static const char *const HEADINGS[COLUMN_COUNT] = {
+    "JobID",     "JobIDRaw", "Elapsed", "ElapsedRaw", "ConsumedEnergy", "ConsumedEnergyRaw", "NNodes",    "AllocNodes",
+    "AllocTRES", "NTasks",   "Start",   "End",        "State",          "JobName",           "Partition",
+};
+
+/* Slurm's marks for "no value" are just below 2^32 and 2^64. */
+static const double NO_VALUE_32 = 4294967294.0, NO_VALUE_64 = 1e18;
+
+struct heading {
+    char separator; /* a space for the form with fixed widths */
+    size_t width;
+    int positions[COLUMN_COUNT]; /* -1 if absent */
+};
+
+struct sacct_file {
+    const struct reading *reading;
+    struct lines lines;
+    struct heading heading;
+    struct span cells[COLUMN_COUNT]; /* of the current row; empty if absent */
+    json_t *seen;
+    size_t rows, runs, unfinished;
+};
+
+static bool has(const struct heading *heading, enum column column)
+{
+    return heading->positions[column] >= 0;
+}
+
+static bool parse_heading_with(struct span line, char separator, struct heading *heading)
+{
+    struct span cells[CELLS_MAX];
+    *heading = (struct heading){.separator = separator, .width = span_split(line, separator, cells, CELLS_MAX)};
+    memset(heading->positions, -1, sizeof heading->positions);
+    if (heading->width > CELLS_MAX)
+        return false;
+    for (size_t i = 0; i < heading->width; i++) {
+        if (scan_names_run_field(cells[i]))
+            return false;
+        for (int column = 0; column < COLUMN_COUNT; column++)
+            if (span_is(cells[i], HEADINGS[column]))
+                heading->positions[column] = (int)i;
+    }
+    bool has_id = has(heading, JOB_ID) || has(heading, JOB_ID_RAW);
+    bool has_time = has(heading, ELAPSED) || has(heading, ELAPSED_RAW);
+    bool has_energy = has(heading, ENERGY) || has(heading, ENERGY_RAW);
+    if (separator == '|' || separator == ' ')
+        return has_id ? has_time || has_energy || has(heading, STATE) || has(heading, START) : has_time && has_energy;
+    return has_id && has_energy;
+}
+
+static bool parse_heading(struct span line, struct heading *heading)
+{
+    if (!span_has(line, "JobID") && !span_has(line, "ConsumedEnergy"))
+        return false;
+    for (const char *separator = "|,;\t "; *separator; separator++)
+        if (parse_heading_with(span_trim(line), *separator, heading))
+            return true;
+    return false;
+}
+
+static bool is_heading(struct span line)
+{
+    struct heading heading;
+    return parse_heading(line, &heading);
+}
+
+bool sacct_recognises(const struct input *input)
+{
+    return scan_finds(input, "JobID", is_heading) || scan_finds(input, "ConsumedEnergy", is_heading);
+}
+
+/* [D-]HH:MM:SS or MM:SS[.mmm] */
+static double duration_of(struct span text)
+{
+    struct span days, parts[3];
+    double seconds = 0;
+    if (span_has(text, "-") && span_cut(&text, "-", &days))
+        seconds = span_number(days) * 86400;
+    size_t count = span_split(text, ':', parts, 3);
+    if (count != 3 && (count != 2 || seconds != 0))
+        return NAN;
+    double clock = 0;
+    for (size_t i = 0; i < count; i++)
+        clock = clock * 60 + span_number(parts[i]);
+    return seconds + clock;
+}
+
+/* sacct shortens energy by thousands and counts of nodes by 1024s. */
+static double suffixed(struct span text, double base)
+{
+    static const char suffixes[] = "KMGTP";
+    const char *suffix = text.size ? memchr(suffixes, text.at[text.size - 1], sizeof suffixes - 1) : NULL;
+    if (!suffix)
+        return span_number(text);
+    return round(span_number(span_first(text, text.size - 1)) * pow(base, (double)(suffix - suffixes + 1)));
+}
+
+static struct span resource(struct span list, const char *prefix)
+{
+    struct span item;
+    while (list.size) {
+        span_cut(&list, ",", &item);
+        if (span_skip(&item, prefix))
+            return item;
+    }
+    return list;
+}
+
+static struct span first_given(struct span a, struct span b, struct span c)
+{
+    return a.size ? a : b.size ? b : c;
+}
+
+static double runtime_of(const struct span *cells)
+{
+    if (cells[ELAPSED_RAW].size)
+        return span_number(cells[ELAPSED_RAW]);
+    if (cells[ELAPSED].size)
+        return duration_of(cells[ELAPSED]);
+    int64_t start = scan_moment(cells[START]), end = scan_moment(cells[END]);
+    return start == MOMENT_ABSENT || end == MOMENT_ABSENT ? NAN : (double)(end - start) / 1e6;
+}
+
+static bool set_energy(const struct sacct_file *file, struct run *run, struct error *err)
+{
+    const struct span *cells = file->cells;
+    struct span text = first_given(cells[ENERGY_RAW], resource(cells[ALLOC_TRES], "energy="), cells[ENERGY]);
+    double joules = suffixed(text, 1000);
+    if (text.size && !(joules >= 0))
+        return error_set(err, ERR_UNREADABLE, HEADINGS[ENERGY], "'%.*s' is no energy", SPAN_SHOWN(text));
+    if (!(joules > 0) || joules >= NO_VALUE_64 || fabs(joules - NO_VALUE_32) <= 1)
+        return true;
+    double nodes = isnan(run->nodes) ? file->reading->defaults->nodes : run->nodes;
+    if (isnan(nodes) && (run->num_mpi == 1 || file->reading->defaults->num_mpi == 1))
+        nodes = 1;
+    if (isnan(nodes))
+        return error_set(
+            err, ERR_INVALID, "nodes",
+            "Slurm's energy is that of all the job's nodes: give nodes=N, or add NNodes to sacct's --format");
+    run->power[DOMAIN_SYS] = joules / nodes / run->runtime;
+    if (isnan(span_number(text)))
+        scan_warn(file->reading, "energy_rounded", "ConsumedEnergy is rounded: ask sacct for ConsumedEnergyRaw");
+    return true;
+}
+
+static bool fill_run(const struct sacct_file *file, struct span id, struct run *run, struct error *err)
+{
+    const struct span *cells = file->cells;
+    double nodes = suffixed(first_given(cells[NODES], cells[ALLOC_NODES], resource(cells[ALLOC_TRES], "node=")), 1024);
+    double tasks = suffixed(cells[TASKS], 1024);
+    run->job_id = id.size ? span_copy(&run->arena, id) : NULL;
+    run->started_at = scan_moment(cells[START]);
+    run->nodes = nodes > 0 ? nodes : NAN;
+    /* The tasks of the batch and extern steps are not the program's ranks. */
+    if (tasks > 0 && span_has(id, ".") && !span_ends(id, ".batch") && !span_ends(id, ".extern"))
+        run->num_mpi = tasks;
+    if (cells[JOB_NAME].size)
+        texts_add(&run->arena, &run->tags, "job_name", span_copy(&run->arena, cells[JOB_NAME]));
+    if (cells[PARTITION].size)
+        texts_add(&run->arena, &run->tags, "partition", span_copy(&run->arena, cells[PARTITION]));
+    struct span rest = cells[STATE], state = span_word(&rest);
+    if (state.size && !span_among(state, "COMPLETED COMPLETING CD")) {
+        run->excluded = arena_printf(&run->arena, "Slurm's state is %.*s", SPAN_SHOWN(state));
+        run_warn(run, "job_not_completed", "the job ended as %.*s, so the run is excluded from training sets",
+                 SPAN_SHOWN(state));
+    }
+    return set_energy(file, run, err);
+}
+
+static bool is_wanted(const struct sacct_file *file, struct span id)
+{
+    struct span step = id, job;
+    bool is_step = span_cut(&step, ".", &job);
+    if (file->reading->step) {
+        struct span wanted = span_of(file->reading->step);
+        span_skip(&wanted, ".");
+        return is_step && (span_equal(step, wanted) || span_equal(id, wanted));
+    }
+    /* `sacct -j 123.0` prints that step alone. */
+    return !is_step || (file->rows == 1 && !span_trim(file->lines.rest).size);
+}
+
+/* A spreadsheet turns step 123.0 into 123. A requeued job repeats its id too, but in another state. */
+static bool is_repeat(struct sacct_file *file, struct span id)
+{
+    struct arena arena = {0};
+    const char *key = arena_printf(&arena, "%.*s %.*s", SPAN_SHOWN(id), SPAN_SHOWN(file->cells[STATE]));
+    bool repeat = json_object_get(file->seen, key);
+    json_object_set_new_nocheck(file->seen, key, json_true());
+    arena_free(&arena);
+    if (repeat)
+        scan_warn(file->reading, "repeated_job", "job %.*s has several rows; the first is taken", SPAN_SHOWN(id));
+    return repeat;
+}
+
+static bool take_job(struct sacct_file *file, struct error *err)
+{
+    const struct span *cells = file->cells;
+    struct span id = cells[JOB_ID].size ? cells[JOB_ID] : cells[JOB_ID_RAW];
+    if (++file->rows > 1 && !id.size)
+        return error_set(err, ERR_INVALID, HEADINGS[JOB_ID],
+                         "jobs cannot be told from their steps: add JobID to sacct's --format");
+    if (!is_wanted(file, id) || is_repeat(file, id))
+        return true;
+    if (json_object_size(file->seen) > JOBS_MAX)
+        return error_set(err, ERR_TOO_LARGE, NULL, "one upload of sacct's output holds at most %d jobs", JOBS_MAX);
+    double runtime = runtime_of(cells);
+    if (runtime == 0 || span_among(cells[STATE], "PENDING RUNNING SUSPENDED CONFIGURING")) {
+        file->unfinished++;
+        return true;
+    }
+    if (!(runtime > 0))
+        return error_set(err, ERR_UNREADABLE, HEADINGS[ELAPSED],
+                         "this job has no readable duration: add ElapsedRaw to sacct's --format");
+    struct run run;
+    tool_run_begin(&run, file->lines.input, file->lines.number);
+    run.runtime = runtime;
+    file->runs++;
+    return tool_run_end(&run, fill_run(file, id, &run, err), file->reading, err);
+}
+
+static bool take_line(struct sacct_file *file, struct span line, struct error *err)
+{
+    struct heading heading;
+    struct span cells[CELLS_MAX];
+    if (parse_heading(line, &heading)) {
+        file->heading = heading;
+        return heading.separator != ' ' ||
+               error_set(err, ERR_UNREADABLE, NULL,
+                         "without -P sacct cuts its values to fit the columns: run it again with -P");
+    }
+    if (!file->heading.width)
+        return true;
+    size_t count = span_split(line, file->heading.separator, cells, CELLS_MAX);
+    if (count == 1 || span_starts(cells[cells[0].size == 0], "---") || span_starts(cells[cells[0].size == 0], ":--"))
+        return true;
+    if (count != file->heading.width)
+        return error_set(err, ERR_UNREADABLE, NULL,
+                         "this row has %zu cells under %zu headings: if a text holds '%c', leave its column out of "
+                         "sacct's --format",
+                         count, file->heading.width, file->heading.separator);
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        file->cells[column] =
+            has(&file->heading, (enum column)column) ? cells[file->heading.positions[column]] : (struct span){"", 0};
+    return take_job(file, err);
+}
+
+static bool explain_no_run(const struct sacct_file *file, struct error *err)
+{
+    if (!file->heading.width)
+        return error_set(err, ERR_UNREADABLE, NULL,
+                         "sacct's heading is missing: run `sacct -P` with JobID and Elapsed, and without -n");
+    if (file->unfinished)
+        return error_set(err, ERR_INVALID, NULL, "no job here has ended after running for a second or more");
+    if (file->reading->step)
+        return error_set(err, ERR_INVALID, "step", "no job here has a step '%s'", file->reading->step);
+    return error_set(err, ERR_INVALID, NULL,
+                     file->rows ? "there are only steps here: name one, as in step=0" : "sacct found no job");
+}
+
+bool sacct_read(const struct input *input, const struct reading *reading, struct error *err)
+{
+    struct sacct_file file = {.reading = reading, .lines = lines_of(input), .seen = json_object()};
+    struct span line;
+    bool ok = true;
+    while (ok && lines_next(&file.lines, &line))
+        ok = take_line(&file, line, err);
+    json_decref(file.seen);
+    if (!ok)
+        return error_locate(err, input->name, file.lines.number);
+    if (!file.runs)
+        return explain_no_run(&file, err) || error_locate(err, input->name, 0);
+    if (file.unfinished)
+        scan_warn(reading, "jobs_left_out", "jobs that have not ended or ran for no time are left out: %zu",
+                  file.unfinished);
+    return true;
+}
