@@ -3,6 +3,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "http/http.h"
@@ -20,6 +21,7 @@ struct service {
     struct telemetry *telemetry;
     bool public_read;
     size_t max_body_size;
+    sem_t large_bodies; /* the router's turns for them */
 };
 
 struct call {

@@ -2,6 +2,7 @@
 #include "api/router.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "api/auth.h"
 #include "api/telemetry.h"
@@ -11,6 +12,8 @@
 #include "store/people.h"
 
 enum {
+    LARGE_BODIES_AT_ONCE = 8,
+    LARGE_BODY_PATIENCE_S = 120,
     JSON_BODY_MAX = 8 << 20,
     UNSTORED_BODY_MAX = 256 << 20, /* runs sent to a route that readers may use */
 };
@@ -148,6 +151,20 @@ static bool check_no_body(const struct request *request, struct error *err)
            error_set(err, ERR_INVALID, NULL, "this route takes no body; put its parameters in the query (curl -G)");
 }
 
+/* Parsing can take many times a body's size in memory, so large bodies take turns. */
+static bool run_handler(const struct route *route, struct call *call, struct error *err)
+{
+    const struct request *request = call->request;
+    if (request->file_count == 0 || !request->files[0].mapped)
+        return route->handle(call, err);
+    struct timespec deadline = {.tv_sec = time(NULL) + LARGE_BODY_PATIENCE_S};
+    if (sem_timedwait(&call->service->large_bodies, &deadline) != 0)
+        return error_set(err, ERR_UNAVAILABLE, NULL, "the server is busy with other large requests; try again");
+    bool ok = route->handle(call, err);
+    sem_post(&call->service->large_bodies);
+    return ok;
+}
+
 static bool handle(struct routed_call *routed, struct error *err)
 {
     struct call *call = &routed->call;
@@ -157,7 +174,7 @@ static bool handle(struct routed_call *routed, struct error *err)
     if (routed->route->body == BODY_NONE && !check_no_body(call->request, err))
         return false;
     reply->status = 200;
-    bool ok = routed->route->handle(call, err);
+    bool ok = run_handler(routed->route, call, err);
     call_release_db(call);
     /* The first piece is made now, while a failure can still have its status. */
     ok = ok && (!reply->stream.next || reply->stream.next(reply->stream.context, &reply->body, err));
@@ -245,5 +262,6 @@ static void finished(void *context, struct exchange *exchange, bool whole)
 
 struct http_handler router_handler(struct service *service)
 {
+    sem_init(&service->large_bodies, 0, LARGE_BODIES_AT_ONCE);
     return (struct http_handler){admit, respond, finished, service};
 }

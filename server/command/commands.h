@@ -1,6 +1,8 @@
 /* The commands of joulebookd, and the database that most of them open. */
 #pragma once
 
+#include <signal.h>
+
 #include "command/settings.h"
 #include "store/cluster.h"
 #include "store/db.h"
@@ -12,6 +14,9 @@ bool command_migrate(const struct settings *settings, struct error *err);
 bool command_backup(const struct settings *settings, struct error *err);
 bool command_restore(const struct settings *settings, struct error *err);
 bool command_routes(const struct settings *settings, struct error *err);
+
+/* Keeps SIGTERM, SIGINT and SIGHUP pending from now on, and returns their set for the main thread to wait for. */
+sigset_t stop_signals_hold(void);
 
 struct database {
     const char *conninfo;

@@ -23,6 +23,7 @@ bool database_open(struct database *database, const struct settings *settings, s
 {
     *database = (struct database){.conninfo = settings->database};
     if (!settings->database) {
+        stop_signals_hold(); /* or Ctrl-C would leave the cluster running */
         struct arena arena = {0};
         const char *folder = settings->data_dir ? settings->data_dir : default_folder(&arena, err);
         database->cluster = folder ? cluster_join(folder, settings->postgres_bin, err) : NULL;

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "api/auth.h"
 #include "api/model_cache.h"
@@ -15,30 +14,6 @@
 #include "jobs/jobs.h"
 #include "store/migrate.h"
 #include "store/upload.h"
-
-static void forward_to_main_thread(int signal_number)
-{
-    tgkill(getpid(), getpid(), signal_number);
-}
-
-/* Blocks the signals that stop the daemon, here and in threads yet to start. OpenBLAS starts threads before main(), so
- * those get a handler instead. */
-static sigset_t hold_stop_signals(void)
-{
-    static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction action;
-        sigaction(numbers[i], NULL, &action);
-        if (numbers[i] == SIGHUP && action.sa_handler == SIG_IGN)
-            continue; /* started by nohup */
-        sigaddset(&signals, numbers[i]);
-        pthread_sigmask(SIG_BLOCK, &signals, NULL);
-        sigaction(numbers[i], &(struct sigaction){.sa_handler = forward_to_main_thread}, NULL);
-    }
-    return signals;
-}
 
 static void wait_for_stop(const sigset_t *signals, struct cluster *cluster)
 {
@@ -117,7 +92,7 @@ static bool run_daemon(const struct settings *settings, struct http_server *serv
     pool_give(database.db);
     database.db = NULL;
     if (ok) {
-        sigset_t signals = hold_stop_signals();
+        sigset_t signals = stop_signals_hold();
         ok = run_service(settings, &database, server, &signals, err);
     }
     database_close(&database);

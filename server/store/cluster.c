@@ -68,7 +68,7 @@ static void use_socket_folder(struct cluster *cluster, const char *folder)
 {
     cluster->socket_folder = arena_text(&cluster->arena, folder);
     conninfo_add(&cluster->conninfo, "host", folder);
-    buffer_add_text(&cluster->conninfo, "port=5432 user=joulebook dbname=postgres");
+    buffer_add_text(&cluster->conninfo, "hostaddr='' port=5432 user=joulebook dbname=postgres");
 }
 
 /* The home itself, unless its path is too long for a socket or would be read as a list. */
@@ -101,7 +101,7 @@ static bool point_to_log(const struct cluster *cluster, struct error *err)
 }
 
 /* Under another name until it is whole, so that an interrupted first start leaves nothing half made. */
-static bool create(struct cluster *cluster, struct error *err)
+static bool create(struct cluster *cluster, int server_lock, struct error *err)
 {
     const char *draft = arena_printf(&cluster->arena, "%s.new", cluster->data);
     const char *initdb = program_find(&cluster->arena, cluster->programs, 0, "initdb");
@@ -109,6 +109,7 @@ static bool create(struct cluster *cluster, struct error *err)
     struct program fill =
         program_of(cluster, (const char *[]){initdb, "-D", draft, "-U", "joulebook", "-E", "UTF8", "--locale=C",
                                              "--auth-local=trust", "--auth-host=reject", "--data-checksums", NULL});
+    fill.inherited = server_lock;
     log_line("creating a private PostgreSQL cluster in %s", cluster->home.path);
     if (!program_run(&clear, err) || !program_run(&fill, err))
         return point_to_log(cluster, err);
@@ -120,13 +121,30 @@ static bool create(struct cluster *cluster, struct error *err)
     return ok;
 }
 
+/* PostgreSQL takes any process that has its old id for a running server: an unreaped one, or a stranger after a
+ * container's restart. With server.lock in hand, only a server that someone started by hand could be real. */
+static void forget_dead_server(const struct cluster *cluster, struct arena *arena)
+{
+    char command[PATH_MAX] = "";
+    FILE *file = fopen(arena_printf(arena, "/proc/%d/cmdline", read_number(cluster, "postmaster.pid", PID_LINE)), "re");
+    if (!file)
+        return;
+    bool alive = fgets(command, sizeof command, file) && strncmp(basename(command), "post", strlen("post")) == 0;
+    fclose(file);
+    if (alive)
+        return;
+    unlink(arena_printf(arena, "%s/postmaster.pid", cluster->data));
+    unlink(arena_printf(arena, "%s/.s.PGSQL.5432.lock", cluster->socket_folder));
+}
+
 static bool start(struct cluster *cluster, int server_lock, struct error *err)
 {
-    if (access(cluster->data, F_OK) != 0 && !create(cluster, err))
+    if (access(cluster->data, F_OK) != 0 && !create(cluster, server_lock, err))
         return false;
     if (!cluster->socket_folder && !make_socket_folder(cluster, err))
         return false;
     struct arena arena = {0};
+    forget_dead_server(cluster, &arena);
     int version = read_number(cluster, "PG_VERSION", 1);
     const char *postgres = program_find(&arena, cluster->programs, version, "postgres");
     struct program probe = program_of(cluster, (const char *[]){postgres, "--version", NULL});
