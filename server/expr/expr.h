@@ -67,7 +67,7 @@ enum expr_type { TYPE_NUMBER, TYPE_TEXT, TYPE_MOMENT };
 struct spellings {
     const char **keys;
     size_t count;
-    size_t any_mode_count; /* those after it end in ":u", and stand in only where counter_mode is "user" */
+    size_t any_mode_count; /* those after it count user mode alone, and stand in only where counter_mode is "user" */
 };
 
 struct expr {

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "store/selection_sql.h"
+#include "store/vocabulary.h"
 
 enum { CHOICES_MAX = 100 };
 
@@ -185,6 +186,20 @@ static bool write_equality(struct sql_writer *writer, const char *key, struct ex
     return selection_write_condition(writer, any);
 }
 
+static bool write_where(struct sql_writer *writer, const json_t *value, const struct caller *caller)
+{
+    if (json_is_array(value))
+        return error_set(writer->err, ERR_INVALID, "where", "where takes one expression; join conditions with 'and'");
+    const char *text = choice_text(writer, "where", value);
+    if (!text)
+        return false;
+    struct vocabulary *vocabulary = vocabulary_new(writer->db, caller);
+    const struct expr *condition = vocabulary_condition(vocabulary, "where", text, writer->err);
+    bool ok = condition && selection_write_condition(writer, condition);
+    vocabulary_free(vocabulary);
+    return ok;
+}
+
 static bool write_key(struct sql_writer *writer, const char *key, const json_t *value)
 {
     static const char *const others[] = {"where", "ids", "upload", "owner", "uploaded_at", "excluded", NULL};
@@ -213,7 +228,7 @@ bool selection_compile(struct db *db, const json_t *selection, const struct call
         if (!ok || text_index(key, group_keys) >= 0)
             continue;
         buffer_add_text(sql, " AND ");
-        ok = write_key(&writer, key, value);
+        ok = strcmp(key, "where") == 0 ? write_where(&writer, value, caller) : write_key(&writer, key, value);
     }
     arena_free(&writer.arena);
     return ok;
@@ -222,21 +237,20 @@ bool selection_compile(struct db *db, const json_t *selection, const struct call
 bool selection_compile_sort(struct db *db, const char *name, const struct caller *caller, struct buffer *sql,
                             struct params *params, const char **type, struct error *err)
 {
-    (void)caller;
+    struct vocabulary *vocabulary = vocabulary_new(db, caller);
     struct sql_writer writer = {.db = db, .sql = sql, .params = params, .err = err};
-    const struct expr *value = expr_of_run(&writer.arena, name);
-    bool ok = true;
-    if (!value) {
-        ok = field_unknown(name, NULL, err);
-    } else if (value->kind == EXPR_ID) {
+    const struct expr *value = vocabulary_value(vocabulary, "sort", name, err);
+    bool ok = value != NULL;
+    if (ok && value->kind == EXPR_ID) {
         buffer_add_text(sql, "r.id");
         *type = "bigint";
-    } else {
+    } else if (ok) {
         buffer_add_char(sql, '(');
         ok = selection_write_value(&writer, value);
         buffer_add_char(sql, ')');
         *type = selection_sql_type(value);
     }
+    vocabulary_free(vocabulary);
     arena_free(&writer.arena);
     return ok;
 }

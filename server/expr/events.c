@@ -1,0 +1,78 @@
+/* The table maps a PAPI preset to other tools' names for it. Cycles and instructions stand for each other in both
+ * directions. The rest only stand in for their preset, since a preset's own definition varies with the processor. */
+#include "expr/events.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/fold.h"
+
+json_t *events_equivalents(void)
+{
+    const struct embedded *file = embedded_find("schema/event-equivalents.json");
+    return json_loadb(file->data, file->size, 0, NULL);
+}
+
+static void add_spelling(struct arena *arena, struct spellings *spellings, const char *name)
+{
+    spellings->keys = arena_grow(arena, spellings->keys, spellings->count, sizeof *spellings->keys);
+    spellings->keys[spellings->count++] = expr_name_key(arena, name);
+}
+
+static const char *renamed_preset(const json_t *equivalents, const char *name)
+{
+    static const char *const presets[] = {COUNTER_CYCLES, COUNTER_INSTRUCTIONS};
+    for (size_t i = 0; i < COUNT_OF(presets); i++) {
+        const json_t *others = json_object_get(equivalents, presets[i]);
+        for (size_t k = 0; k < json_array_size(others); k++)
+            if (fold_compare(name, json_string_value(json_array_get(others, k))) == 0)
+                return presets[i];
+    }
+    return NULL;
+}
+
+static const json_t *others_of(const json_t *equivalents, const char *name)
+{
+    const char *preset;
+    json_t *others;
+    json_object_foreach((json_t *)equivalents, preset, others)
+    {
+        if (fold_compare(name, preset) == 0)
+            return others;
+    }
+    return NULL;
+}
+
+struct expr *events_in_query(struct arena *arena, const json_t *equivalents, const char *name)
+{
+    struct expr *counter = expr_named(arena, EXPR_COUNTER, name);
+    const char *preset = renamed_preset(equivalents, name);
+    add_spelling(arena, &counter->spellings, name);
+    if (preset)
+        add_spelling(arena, &counter->spellings, preset);
+    counter->spellings.any_mode_count = counter->spellings.count;
+    return counter;
+}
+
+struct expr *events_in_metric(struct arena *arena, const json_t *equivalents, const char *name, const char *pmu)
+{
+    struct expr *counter = expr_named(arena, EXPR_COUNTER, name);
+    struct spellings *spellings = &counter->spellings;
+    const char *preset = renamed_preset(equivalents, name);
+    if (pmu && !strchr(name, '/'))
+        add_spelling(arena, spellings, arena_printf(arena, "%s/%s/", pmu, name));
+    add_spelling(arena, spellings, name);
+    if (preset)
+        add_spelling(arena, spellings, preset);
+    const json_t *others = others_of(equivalents, preset ? preset : name);
+    for (size_t i = 0; i < json_array_size(others); i++)
+        add_spelling(arena, spellings, json_string_value(json_array_get(others, i)));
+
+    /* perf adds this modifier by itself for an unprivileged user. */
+    spellings->any_mode_count = spellings->count;
+    for (size_t i = 0; i < spellings->any_mode_count; i++) {
+        const char *key = spellings->keys[i];
+        add_spelling(arena, spellings, arena_printf(arena, "%s%s", key, strchr(key, '/') ? "u" : ":u"));
+    }
+    return counter;
+}
