@@ -18,7 +18,7 @@ EMBEDDED := $(sort $(wildcard migrations/*.sql schema/*.json) $(shell find clien
 .PHONY: all clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
-all: $(if $(wildcard server/main.c),$(BUILD)/joulebookd,$(BUILD)/libserver.a)
+all: $(BUILD)/joulebookd
 
 $(BUILD)/joulebookd: $(BUILD)/server/main.o $(BUILD)/libserver.a
 	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SERVER_LIBS)

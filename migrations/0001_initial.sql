@@ -61,7 +61,7 @@ COMMENT ON TABLE counter IS 'An event that was counted, under its first spelling
 
 CREATE TABLE counter_list (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    digest bytea NOT NULL UNIQUE,
+    digest uuid NOT NULL UNIQUE,
     names text[] NOT NULL,
     name_keys text[] NOT NULL CHECK (cardinality(name_keys) = cardinality(names))
 );
@@ -74,8 +74,10 @@ CREATE TABLE run_group (
     owner_id integer NOT NULL REFERENCES account,
     counter_list_id integer NOT NULL REFERENCES counter_list,
     private boolean NOT NULL,
+    digest uuid NOT NULL UNIQUE,
     UNIQUE (application_id, system_id, owner_id, counter_list_id, private)
 );
+COMMENT ON COLUMN run_group.digest IS 'A hash of the names behind the other columns, by which an upload finds the row.';
 COMMENT ON TABLE run_group IS 'What many runs have in common, so that a run checks one foreign key instead of four. Never changed.';
 
 CREATE SEQUENCE upload_id;

@@ -13,7 +13,6 @@
 #include "http/server.h"
 #include "jobs/jobs.h"
 #include "store/migrate.h"
-#include "store/upload.h"
 
 static void wait_for_stop(const sigset_t *signals, struct cluster *cluster)
 {
@@ -54,7 +53,6 @@ static bool run_service(const struct settings *settings, const struct database *
     struct service service = {
         .pool = pool_new(database->conninfo, pool_size_of(settings)),
         .tokens = token_cache_new(),
-        .uploads = upload_cache_new(),
         .models = model_cache_new(),
         .telemetry = telemetry_new(),
         .public_read = settings->public_read,
@@ -74,7 +72,6 @@ static bool run_service(const struct settings *settings, const struct database *
     jobs_stop(service.jobs);
     telemetry_free(service.telemetry);
     model_cache_free(service.models);
-    upload_cache_free(service.uploads);
     token_cache_free(service.tokens);
     pool_free(service.pool);
     return ok;

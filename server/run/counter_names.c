@@ -8,9 +8,10 @@
 
 /* In order of preference. LIKWID's are those of Intel's fixed counters, then of AMD, Arm and POWER. */
 static const char *const cycle_names[] = {
-    "cycles", "cpu-cycles", "CPU_CLK_UNHALTED_CORE", "CPU_CLOCKS_UNHALTED", "CPU_CYCLES", "ACTUAL_CPU_CLOCK", NULL};
+    "cycles",     "cpu-cycles", "CPU_CLK_UNHALTED_CORE", "CPU_CLOCKS_UNHALTED", "CPU_CYCLES", "ACTUAL_CPU_CLOCK",
+    "PM_RUN_CYC", NULL};
 static const char *const instruction_names[] = {"instructions", "INSTR_RETIRED_ANY", "RETIRED_INSTRUCTIONS",
-                                                "INST_RETIRED", NULL};
+                                                "INST_RETIRED", "PM_RUN_INST_CMPL",  NULL};
 static const char *const user_cycle_names[] = {"cycles:u", "cpu-cycles:u", NULL};
 static const char *const user_instruction_names[] = {"instructions:u", NULL};
 

@@ -10,6 +10,7 @@
 #include "run/fields.h"
 #include "run/input_parameters.h"
 #include "run/names.h"
+#include "run/normalize.h"
 #include "run/suspicion.h"
 
 #define FREQUENCY_MAX_GHZ 20.0
@@ -228,14 +229,6 @@ static bool check_traces(struct run *run, struct error *err)
     return true;
 }
 
-static bool is_measured(double runtime, const double power[DOMAIN_COUNT], const struct numbers *counters)
-{
-    bool measured = !isnan(runtime) || counters->count > 0;
-    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++)
-        measured |= !isnan(power[domain]);
-    return measured;
-}
-
 static bool check_storable(struct run *run, struct error *err)
 {
     const char *missing = !run->application ? "application" : !run->system ? "system" : NULL;
@@ -244,9 +237,11 @@ static bool check_storable(struct run *run, struct error *err)
                          "the run has no %s: give it in the body, or add ?%s=NAME to the address", missing, missing);
     if (!names_clean(run, "application", &run->application, err) || !names_clean(run, "system", &run->system, err))
         return false;
-    bool measured = is_measured(run->runtime, run->power, &run->counters);
-    for (size_t i = 0; !measured && i < run->region_count; i++)
-        measured = is_measured(run->regions[i].runtime, run->regions[i].power, &run->regions[i].counters);
+    bool measured = run_is_measured(run);
+    for (size_t i = 0; !measured && i < run->region_count; i++) {
+        struct run part = run_of_region(run, &run->regions[i]);
+        measured = run_is_measured(&part);
+    }
     return measured ||
            error_set(err, ERR_INVALID, "runtime", "the run has no measurement: give a runtime, a power or a counter");
 }

@@ -148,6 +148,14 @@ struct trace *run_add_trace(struct run *run, enum domain domain, size_t count)
     return trace;
 }
 
+bool run_is_measured(const struct run *run)
+{
+    bool measured = !isnan(run->runtime) || run->counters.count > 0;
+    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++)
+        measured |= !isnan(run->power[domain]);
+    return measured;
+}
+
 void run_warn(struct run *run, const char *code, const char *format, ...)
 {
     va_list arguments;

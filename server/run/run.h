@@ -113,5 +113,8 @@ const char *texts_get(const struct texts *texts, const char *name);
 struct region *run_add_region(struct run *run, const char *name, const char *parent);
 struct trace *run_add_trace(struct run *run, enum domain domain, size_t count);
 
+/* Whether it has a runtime, a power or a counter of its own. */
+bool run_is_measured(const struct run *run);
+
 /* Adds a warning, unless the run has the same one. */
 void run_warn(struct run *run, const char *code, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -1,0 +1,25 @@
+/* The handlers of run_routes, and what they share. */
+#pragma once
+
+#include "api/api.h"
+
+bool run_upload(struct call *call, struct error *err);
+bool run_list(struct call *call, struct error *err);
+bool run_show(struct call *call, struct error *err);
+bool run_show_traces(struct call *call, struct error *err);
+bool run_patch_one(struct call *call, struct error *err);
+bool run_patch_selection(struct call *call, struct error *err);
+bool run_delete_one(struct call *call, struct error *err);
+bool run_delete_selection(struct call *call, struct error *err);
+
+/* These tell applications, systems and counters apart by the path. */
+bool subject_list(struct call *call, struct error *err);
+bool subject_show(struct call *call, struct error *err);
+bool subject_patch(struct call *call, struct error *err);
+
+/* Streams the query's whole selection. */
+bool run_export(struct call *call, bool as_csv, struct error *err);
+
+/* A run as JSON, with "metrics" where there are columns. */
+struct metric_columns;
+json_t *run_with_metrics(const struct run *run, const struct metric_columns *columns);
