@@ -1,0 +1,252 @@
+/* The job that freezes a training set. It packs the runs in memory from one snapshot and stores them in a second
+ * transaction, because one on that snapshot could not update a job row that heartbeats keep changing. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/fold.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "jobs/source.h"
+#include "jobs/task.h"
+#include "run/fields.h"
+#include "run/normalize.h"
+#include "store/runs.h"
+
+enum {
+    CHUNK_RUNS = 1000,
+    CHUNK_BYTES = 1 << 20,
+    IDS_NAMED = 10,
+    /* These bound a worker's memory: the packs, and a fit's table of every run by every counter and parameter. */
+    BYTES_MAX = 1 << 30,
+    CELLS_MAX = 50000000,
+};
+
+/* Some runs that a warning is about. */
+struct tally {
+    int64_t count;
+    int64_t first[IDS_NAMED];
+};
+
+struct freezing {
+    struct task *task;
+    struct arena arena;
+    struct training_set set;
+    struct census census;
+    struct frozen_runs frozen;
+    struct run_pack pack;
+    struct id_list packed_ids;
+    size_t byte_count;
+    json_t *fields, *counters, *parameters, *tags; /* the names seen, as keys */
+    struct tally excluded, without_region, without_cycles, unscaled;
+};
+
+static void freezing_clear(struct freezing *f)
+{
+    for (size_t i = 0; i < f->frozen.chunk_count; i++)
+        buffer_free(&f->frozen.chunks[i].packed);
+    json_t *owned[] = {f->fields, f->counters, f->parameters, f->tags, f->frozen.columns, f->frozen.warnings};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        json_decref(owned[i]);
+    run_pack_free(&f->pack);
+    training_set_free(&f->set);
+    arena_free(&f->arena);
+    *f = (struct freezing){.task = f->task};
+}
+
+static void tally_add(struct tally *tally, int64_t id)
+{
+    if (tally->count < IDS_NAMED)
+        tally->first[tally->count] = id;
+    tally->count++;
+}
+
+static void tally_warn(json_t *warnings, const struct tally *tally, const char *code, const char *what)
+{
+    if (!tally->count)
+        return;
+    struct buffer ids = {0};
+    for (int64_t i = 0; i < tally->count && i < IDS_NAMED; i++)
+        buffer_printf(&ids, "%s%" PRId64, i ? ", " : "", tally->first[i]);
+    if (tally->count > IDS_NAMED)
+        buffer_printf(&ids, " and %" PRId64 " more", tally->count - IDS_NAMED);
+    json_warn(warnings, code, "%s: %s %s", what, tally->count == 1 ? "run" : "runs", ids.data);
+    buffer_free(&ids);
+}
+
+static void id_list_add(struct arena *arena, struct id_list *list, int64_t id)
+{
+    list->ids = arena_grow(arena, list->ids, list->count, sizeof *list->ids);
+    list->ids[list->count++] = id;
+}
+
+static void note_name(json_t *names, const char *name)
+{
+    if (!json_object_get(names, name))
+        json_object_set_new(names, name, json_true());
+}
+
+static void note_columns(struct freezing *f, const struct run *run)
+{
+    for (const struct field *field = run_fields; field->name; field++)
+        if (!field->derived && field_is_set(run, field))
+            note_name(f->fields, field->name);
+    for (size_t i = 0; i < run->counters.count; i++)
+        note_name(f->counters, run->counters.items[i].name);
+    for (size_t i = 0; i < run->parameters.count; i++)
+        note_name(f->parameters, run->parameters.items[i].name);
+    for (size_t i = 0; i < run->tags.count; i++)
+        note_name(f->tags, run->tags.items[i].name);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    const char *left = *(const char *const *)a, *right = *(const char *const *)b;
+    int order = fold_compare(left, right);
+    return order ? order : strcmp(left, right);
+}
+
+/* The keys in the order of fold_compare(), one spelling of each. */
+static json_t *sorted_names(struct arena *arena, json_t *seen)
+{
+    const char **names = arena_new(arena, json_object_size(seen) + 1, sizeof *names);
+    size_t count = 0;
+    for (void *at = json_object_iter(seen); at; at = json_object_iter_next(seen, at))
+        names[count++] = json_object_iter_key(at);
+    qsort(names, count, sizeof *names, compare_names);
+    json_t *sorted = json_array();
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || fold_compare(names[i - 1], names[i]) != 0)
+            json_array_append_new(sorted, json_string(names[i]));
+    return sorted;
+}
+
+static bool close_chunk(struct freezing *f, struct error *err)
+{
+    struct frozen_runs *frozen = &f->frozen;
+    if (f->packed_ids.count) {
+        frozen->chunks = arena_grow(&f->arena, frozen->chunks, frozen->chunk_count, sizeof *frozen->chunks);
+        frozen->chunks[frozen->chunk_count++] = (struct training_chunk){f->packed_ids, f->pack.bytes};
+        f->byte_count += f->pack.bytes.size;
+        f->packed_ids = (struct id_list){0};
+        f->pack.bytes = (struct buffer){0};
+        run_pack_free(&f->pack);
+    }
+    size_t width = json_object_size(f->counters) + json_object_size(f->parameters);
+    if (width * (size_t)f->census.with_region > CELLS_MAX)
+        return error_set(err, ERR_INVALID, "select",
+                         "%" PRId64 " runs by %zu counters and parameters are more than the %d values that a training "
+                         "set holds; select fewer runs",
+                         f->census.with_region, width, CELLS_MAX);
+    if (f->byte_count > BYTES_MAX)
+        return error_set(err, ERR_INVALID, "select",
+                         "the runs take more than the %d MiB that a training set holds; select fewer", BYTES_MAX >> 20);
+    return true;
+}
+
+static bool keep_run(struct freezing *f, const struct run *run, struct error *err)
+{
+    if (isnan(run_cycles(run)))
+        tally_add(&f->without_cycles, run->id);
+    else if (isnan(run_scope_factor(run, "per_processor")))
+        tally_add(&f->unscaled, run->id);
+    if (text_equal(run->visibility, "private")) {
+        id_list_add(&f->arena, &f->frozen.private_runs, run->id);
+        id_list_add(&f->arena, &f->frozen.private_owners, run->owner_id);
+    }
+    note_columns(f, run);
+    run_pack_add(&f->pack, run);
+    id_list_add(&f->arena, &f->packed_ids, run->id);
+    f->frozen.run_count++;
+    return (f->packed_ids.count < CHUNK_RUNS && f->pack.bytes.size < CHUNK_BYTES) || close_chunk(f, err);
+}
+
+static bool consider_run(struct freezing *f, const struct run *run, struct error *err)
+{
+    const struct training_source *source = &f->set.source;
+    if (run->excluded) {
+        tally_add(&f->excluded, run->id);
+        return true;
+    }
+    if (!source->region)
+        return keep_run(f, run, err);
+    const struct region *region;
+    if (!source_find_region(run, source->region, source->region_parent, &region, err))
+        return false;
+    if (!region) {
+        tally_add(&f->without_region, run->id);
+        return true;
+    }
+    struct run part = run_of_region(run, region);
+    if (part.runtime == 0) /* shorter than its timer's resolution, and no relative error exists against it */
+        part.runtime = NAN;
+    return keep_run(f, &part, err);
+}
+
+static void describe(struct freezing *f)
+{
+    struct frozen_runs *frozen = &f->frozen;
+    frozen->fingerprint = f->census.fingerprint;
+    frozen->columns = json_pack("{s:o, s:o, s:o, s:o, s:I}", "fields", sorted_names(&f->arena, f->fields), "counters",
+                                sorted_names(&f->arena, f->counters), "parameters",
+                                sorted_names(&f->arena, f->parameters), "tags", sorted_names(&f->arena, f->tags),
+                                "runs_with_cycles", (json_int_t)(frozen->run_count - f->without_cycles.count));
+    json_t *warnings = frozen->warnings = json_array();
+    tally_warn(warnings, &f->excluded, "excluded_runs", "left out because they are marked as excluded");
+    tally_warn(warnings, &f->without_region, "missing_region", "left out because they lack the region");
+    if (json_object_size(f->counters))
+        tally_warn(warnings, &f->without_cycles, "no_cycles",
+                   "without PAPI_TOT_CYC there are no rates, so only a scaling model can use");
+    tally_warn(warnings, &f->unscaled, "unknown_divisor",
+               "cycles could not be brought to one processor, for want of processors or nodes, in");
+    size_t listed = json_array_size(json_object_get(f->set.source.selection, "ids"));
+    int64_t gone = (int64_t)listed - f->census.runs - f->census.excluded;
+    if (f->set.source.listed && gone > 0)
+        json_warn(warnings, "missing_runs", "left out because they were deleted or made private: %" PRId64 " of the %zu listed runs",
+                  gone, listed);
+}
+
+static bool copy_runs(struct db *db, void *context, struct error *err)
+{
+    struct freezing *f = context;
+    freezing_clear(f);
+    f->fields = json_object();
+    f->counters = json_object();
+    f->parameters = json_object();
+    f->tags = json_object();
+    const struct training_source *source = &f->set.source;
+    if (!training_set_load(db, f->task->lease.training_set, &f->set, err) ||
+        !training_source_census(db, source, &f->census, err) || !source_check_census(source, &f->census, err))
+        return false;
+
+    struct run_query query = {source->selection, &source->caller, .parts = source->region ? RUN_REGIONS : RUN_PLAIN};
+    struct run_scan *scan = run_scan_open(db, &query, err);
+    if (!scan)
+        return false;
+    struct run *run;
+    bool ok;
+    do
+        ok = task_report(f->task, 0.9 * (double)f->frozen.run_count / (double)f->census.with_region, err) &&
+             run_scan_next(scan, &run, err) && (run ? consider_run(f, run, err) : close_chunk(f, err));
+    while (ok && run);
+    run_scan_close(scan);
+    if (ok)
+        describe(f);
+    return ok;
+}
+
+static bool store_runs(struct db *db, void *context, struct error *err)
+{
+    const struct freezing *f = context;
+    const struct lease *lease = &f->task->lease;
+    return job_queue_finish(db, lease, err) && training_set_store(db, lease->training_set, &f->frozen, err);
+}
+
+bool task_freeze(struct task *task, struct error *err)
+{
+    struct freezing f = {.task = task};
+    bool ok = task_transaction(task, DB_SNAPSHOT, copy_runs, &f, err) &&
+              task_transaction(task, DB_READ_COMMITTED, store_runs, &f, err);
+    freezing_clear(&f);
+    return ok;
+}

@@ -1,0 +1,47 @@
+/* Which selections can become a training set, and which region of a run one takes. */
+#include "jobs/source.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+bool source_check_census(const struct training_source *source, const struct census *census, struct error *err)
+{
+    const char *field = source->listed ? "runs" : "select";
+    if (!census->runs && census->excluded)
+        return error_set(err, ERR_INVALID, field,
+                         "every selected run is excluded; PATCH \"excluded\": null on those to train on");
+    if (!census->runs)
+        return error_set(err, ERR_INVALID, field, "the selection holds no runs; try it on GET /runs");
+    if (!census->with_region)
+        return error_set(err, ERR_INVALID, "region",
+                         "no selected run has a region '%s'%s; GET /runs/{id} shows a run's regions", source->region,
+                         source->region_parent ? " under that parent" : "");
+    if (census->with_region > TRAINING_RUNS_MAX)
+        return error_set(err, ERR_INVALID, field,
+                         "the selection holds %" PRId64 " runs and a training set at most %d; select fewer",
+                         census->with_region, TRAINING_RUNS_MAX);
+    return true;
+}
+
+static const char *parent_of(const struct region *region)
+{
+    return region->parent ? region->parent : "";
+}
+
+bool source_find_region(const struct run *run, const char *name, const char *parent, const struct region **region,
+                        struct error *err)
+{
+    *region = NULL;
+    for (size_t i = 0; i < run->region_count; i++) {
+        const struct region *candidate = &run->regions[i];
+        if (!text_equal(candidate->name, name) || (parent && !text_equal(parent_of(candidate), parent)))
+            continue;
+        if (*region)
+            return error_set(err, ERR_INVALID, "region",
+                             "a run has a region '%s' under both '%s' and '%s'; give the training set a region_parent",
+                             name, parent_of(*region), parent_of(candidate));
+        *region = candidate;
+    }
+    return true;
+}

@@ -1,0 +1,259 @@
+/* The statements that create, freeze and read back training sets. */
+#include "store/training_sets.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "store/job_queue.h"
+#include "store/selection.h"
+
+/* Whether the counts of alias `holder`, named by the list `list_id`, include cycles. */
+static void add_has_cycles(struct buffer *sql, const char *holder, const char *list_id)
+{
+    buffer_printf(sql,
+                  "%s.counts[((SELECT jsonb_object_agg(id, array_position(name_keys, 'papi_tot_cyc'))"
+                  " FROM counter_list) ->> %s::text)::integer] > 0",
+                  holder, list_id);
+}
+
+static void add_region_counts(struct buffer *sql, struct params *params, const struct training_source *source)
+{
+    struct buffer exists = {0};
+    buffer_printf(&exists, "count(*) FILTER (WHERE r.excluded IS NULL AND EXISTS (SELECT FROM region e"
+                           " WHERE e.run_id = r.id AND e.name = $%d", params_text(params, source->region));
+    if (source->region_parent)
+        buffer_printf(&exists, " AND coalesce(e.parent, '') = $%d", params_text(params, source->region_parent));
+    buffer_printf(sql, "%s)), %s AND ", exists.data, exists.data);
+    add_has_cycles(sql, "e", "e.counter_list_id");
+    buffer_add_text(sql, "))");
+    buffer_free(&exists);
+}
+
+/* A sum does not depend on the order of the rows, and PostgreSQL keeps this hash stable since partitions rely on it. */
+#define FINGERPRINT "coalesce(sum(hashint8extended(r.id, r.revision + 1)) FILTER (WHERE r.excluded IS NULL), 0)::text"
+
+/* Finishes and frees `sql`, a SELECT list. */
+static PGresult *query_selected(struct db *db, const struct training_source *source, struct buffer *sql,
+                                struct params *params, const char *ending, struct error *err)
+{
+    buffer_add_text(sql, SELECTION_FROM " WHERE ");
+    PGresult *result = NULL;
+    if (selection_compile(db, source->selection, &source->caller, sql, params, err)) {
+        buffer_add_text(sql, ending);
+        result = db_query_built(db, sql->data, params, err);
+    }
+    params_free(params);
+    buffer_free(sql);
+    return result;
+}
+
+bool training_source_census(struct db *db, const struct training_source *source, struct census *census,
+                            struct error *err)
+{
+    struct buffer sql = {0};
+    struct params params = {0};
+    buffer_add_text(&sql, "SELECT " FINGERPRINT ", count(*) FILTER (WHERE r.excluded IS NULL), count(r.excluded),"
+                          " count(*) FILTER (WHERE r.excluded IS NULL AND g.private), ");
+    if (source->region) {
+        add_region_counts(&sql, &params, source);
+    } else {
+        buffer_add_text(&sql, "count(*) FILTER (WHERE r.excluded IS NULL), count(*) FILTER (WHERE r.excluded IS NULL AND ");
+        add_has_cycles(&sql, "r", "g.counter_list_id");
+        buffer_add_text(&sql, ")");
+    }
+    PGresult *result = query_selected(db, source, &sql, &params, "", err);
+    if (!result)
+        return false;
+    *census = (struct census){.runs = result_integer(result, 0, 1),
+                              .excluded = result_integer(result, 0, 2),
+                              .private_runs = result_integer(result, 0, 3),
+                              .with_region = result_integer(result, 0, 4),
+                              .with_cycles = result_integer(result, 0, 5)};
+    snprintf(census->fingerprint, sizeof census->fingerprint, "%s", result_text(result, 0, 0));
+    PQclear(result);
+    return true;
+}
+
+bool training_source_check_ids(struct db *db, const struct training_source *source, struct error *err)
+{
+    const json_t *ids = json_object_get(source->selection, "ids");
+    if (!ids)
+        return true;
+    struct buffer sql = {0};
+    struct params params = {0};
+    buffer_printf(&sql, "SELECT min(id), count(*) FROM (SELECT json_array_elements_text($%d)::numeric::bigint AS id"
+                        " EXCEPT SELECT r.id", params_json(&params, ids));
+    struct training_source all_listed = {.caller = source->caller, .selection = json_pack("{s:O}", "ids", ids)};
+    PGresult *result = query_selected(db, &all_listed, &sql, &params, ") missing", err);
+    json_decref(all_listed.selection);
+    if (!result)
+        return false;
+    int64_t first = result_integer(result, 0, 0), missing = result_integer(result, 0, 1);
+    PQclear(result);
+    if (missing > 1)
+        return error_set(err, ERR_INVALID, "runs", "there is no run %" PRId64 ", nor %" PRId64 " more of those listed",
+                         first, missing - 1);
+    return !missing || error_set(err, ERR_INVALID, "runs", "there is no run %" PRId64, first);
+}
+
+static const char create_sql[] =
+    "INSERT INTO training_set (owner_id, as_admin, name, selection, listed, region, region_parent, guarded)"
+    " VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id";
+
+bool training_set_create(struct db *db, const struct training_source *source, const struct census *census, int64_t *id,
+                         struct error *err)
+{
+    struct params params = {0};
+    params_integer(&params, source->caller.user_id);
+    params_flag(&params, source->caller.role == ROLE_ADMIN);
+    params_text(&params, source->name);
+    params_json(&params, source->selection);
+    params_flag(&params, source->listed);
+    params_text(&params, source->region);
+    params_text(&params, source->region_parent);
+    params_flag(&params, census->private_runs > 0);
+    PGresult *result = db_query(db, create_sql, &params, err);
+    if (!result)
+        return false;
+    *id = result_integer(result, 0, 0);
+    PQclear(result);
+    return job_queue_add(db, source->caller.user_id, *id, 0, err);
+}
+
+static bool gone(int64_t id, struct error *err)
+{
+    return error_set(err, ERR_NOT_FOUND, NULL, "there is no training set %" PRId64, id);
+}
+
+static const char load_sql[] = "SELECT owner_id, as_admin, name, selection, listed, region, region_parent, run_count,"
+                               " fingerprint, columns, warnings FROM training_set WHERE id = $1";
+
+bool training_set_load(struct db *db, int64_t id, struct training_set *set, struct error *err)
+{
+    *set = (struct training_set){0};
+    struct params params = {0};
+    params_integer(&params, id);
+    PGresult *result = db_query(db, load_sql, &params, err);
+    if (!result)
+        return false;
+    json_t *row = PQntuples(result) ? result_object(result, 0) : NULL;
+    PQclear(result);
+    if (!row)
+        return gone(id, err);
+    *set = (struct training_set){
+        .source = {.caller = {.user_id = (int64_t)json_number_value(json_object_get(row, "owner_id")),
+                              .role = json_is_true(json_object_get(row, "as_admin")) ? ROLE_ADMIN : ROLE_WRITER},
+                   .name = json_string_value(json_object_get(row, "name")),
+                   .selection = json_object_get(row, "selection"),
+                   .listed = json_is_true(json_object_get(row, "listed")),
+                   .region = json_string_value(json_object_get(row, "region")),
+                   .region_parent = json_string_value(json_object_get(row, "region_parent"))},
+        .run_count = (int64_t)json_number_value(json_object_get(row, "run_count")),
+        .fingerprint = json_string_value(json_object_get(row, "fingerprint")),
+        .columns = json_object_get(row, "columns"),
+        .warnings = json_object_get(row, "warnings"),
+        .row = row};
+    return true;
+}
+
+void training_set_free(struct training_set *set)
+{
+    json_decref(set->row);
+    *set = (struct training_set){0};
+}
+
+bool training_set_is_stale(struct db *db, int64_t id, bool *stale, struct error *err)
+{
+    struct training_set set;
+    struct buffer sql = {0};
+    struct params params = {0};
+    PGresult *result = NULL;
+    bool ok = training_set_load(db, id, &set, err);
+    if (ok) {
+        buffer_add_text(&sql, "SELECT " FINGERPRINT);
+        result = query_selected(db, &set.source, &sql, &params, "", err);
+        /* A selection that is now refused names something that has been deleted since. */
+        ok = result || err->code == ERR_INVALID;
+        *stale = !result || !text_equal(result_text(result, 0, 0), set.fingerprint);
+    }
+    PQclear(result);
+    training_set_free(&set);
+    return ok;
+}
+
+static bool store_chunk(struct db *db, int64_t id, const struct training_chunk *chunk, struct error *err)
+{
+    struct params params = {0};
+    params_integer(&params, id);
+    params_integer(&params, chunk->runs.ids[0]);
+    params_integer(&params, chunk->runs.ids[chunk->runs.count - 1]);
+    params_integers(&params, chunk->runs.ids, chunk->runs.count);
+    params_binary(&params, chunk->packed.data, chunk->packed.size);
+    return db_command(db, "INSERT INTO training_chunk (training_set_id, first_run, last_run, run_ids, packed)"
+                          " VALUES ($1, $2, $3, $4, $5)", &params, err);
+}
+
+/* Visibility may have changed since the snapshot: what counts is a run's present one or, if it has been deleted, the
+ * snapshot's. The lock is the one that the trigger follow_run_privacy shares. */
+static const char lock_privacy_sql[] = "SELECT pg_advisory_xact_lock('training_private_run'::regclass::oid::integer, 0)";
+static const char note_private_sql[] =
+    "INSERT INTO training_private_run (training_set_id, run_id, owner_id)"
+    " SELECT $1::bigint, r.id, g.owner_id FROM run r JOIN run_group g ON g.id = r.group_id"
+    " WHERE g.private AND r.id IN (SELECT unnest(run_ids) FROM training_chunk WHERE training_set_id = $1)"
+    " UNION ALL SELECT $1, was.id, was.owner_id FROM unnest($2::bigint[], $3::bigint[]) AS was (id, owner_id)"
+    " WHERE NOT EXISTS (SELECT FROM run WHERE id = was.id)";
+
+static bool note_private_runs(struct db *db, int64_t id, const struct frozen_runs *frozen, struct error *err)
+{
+    if (!db_command(db, lock_privacy_sql, NULL, err))
+        return false;
+    struct params params = {0};
+    params_integer(&params, id);
+    params_integers(&params, frozen->private_runs.ids, frozen->private_runs.count);
+    params_integers(&params, frozen->private_owners.ids, frozen->private_owners.count);
+    return db_command(db, note_private_sql, &params, err);
+}
+
+static const char store_sql[] =
+    "UPDATE training_set SET run_count = $2, fingerprint = $3, columns = $4, warnings = $5, guarded = false WHERE id = $1";
+
+bool training_set_store(struct db *db, int64_t id, const struct frozen_runs *frozen, struct error *err)
+{
+    struct params params = {0};
+    params_integer(&params, id);
+    params_integer(&params, frozen->run_count);
+    params_text(&params, frozen->fingerprint);
+    params_json(&params, frozen->columns);
+    params_json(&params, frozen->warnings);
+    bool ok = db_command(db, store_sql, &params, err);
+    for (size_t i = 0; ok && i < frozen->chunk_count; i++)
+        ok = store_chunk(db, id, &frozen->chunks[i], err);
+    return ok && note_private_runs(db, id, frozen, err);
+}
+
+static const char next_chunk_sql[] =
+    "SELECT c.last_run::text, c.packed FROM training_set t LEFT JOIN LATERAL (SELECT last_run, packed FROM training_chunk"
+    " WHERE training_set_id = t.id AND last_run > $2 ORDER BY last_run LIMIT 1) c ON true WHERE t.id = $1";
+
+bool training_set_next_chunk(struct db *db, int64_t id, int64_t *after_id, struct buffer *packed, struct error *err)
+{
+    enum { BINARY_RESULT = 1 };
+    struct params params = {0};
+    params_integer(&params, id);
+    params_integer(&params, *after_id);
+    PGresult *result = db_check(db, PQexecParams(db_connection(db), next_chunk_sql, params.count, NULL, params.values,
+                                                 params.lengths, params.formats, BINARY_RESULT), err);
+    params_free(&params);
+    if (!result)
+        return false;
+    bool found = PQntuples(result) > 0;
+    buffer_clear(packed);
+    if (found && !PQgetisnull(result, 0, 0)) {
+        *after_id = result_integer(result, 0, 0);
+        buffer_add(packed, PQgetvalue(result, 0, 1), (size_t)PQgetlength(result, 0, 1));
+    }
+    PQclear(result);
+    return found || gone(id, err);
+}
