@@ -12,14 +12,17 @@ CREATE TABLE training_set (
     region_parent text,
     guarded boolean NOT NULL,
     run_count integer CHECK (run_count > 0),
+    with_cycles integer,
+    measured integer[],
     fingerprint text,
     columns json,
     warnings json
 );
-COMMENT ON TABLE training_set IS 'A copy of the selected runs from one snapshot. Its job fills the last four columns, once.';
+COMMENT ON TABLE training_set IS 'A copy of the selected runs from one snapshot. Its job fills the columns from run_count on, once.';
 COMMENT ON COLUMN training_set.listed IS 'The selection is a list of run ids.';
 COMMENT ON COLUMN training_set.as_admin IS 'The selection takes in other people''s private runs.';
 COMMENT ON COLUMN training_set.guarded IS 'Not frozen yet, and its selection held private runs when it was asked for.';
+COMMENT ON COLUMN training_set.measured IS 'How many runs have runtime, and system, CPU, memory and GPU power.';
 COMMENT ON COLUMN training_set.fingerprint IS 'Of the ids and revisions of the selected runs. Models are stale once it differs.';
 COMMENT ON COLUMN training_set.columns IS 'The names of the fields, counters, parameters and tags that its runs hold.';
 

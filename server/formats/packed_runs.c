@@ -220,8 +220,9 @@ static void get_run(struct unpacking *in, struct run *run)
     }
 }
 
-bool run_pack_read(const char *bytes, size_t size, bool (*take)(void *context, const struct run *run, struct error *err),
-                   void *context, struct error *err)
+bool run_pack_read(const char *bytes, size_t size,
+                   bool (*take)(void *context, const struct run *run, struct error *err), void *context,
+                   struct error *err)
 {
     struct unpacking in = {.at = bytes, .end = bytes + size};
     struct run run;

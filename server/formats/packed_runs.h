@@ -21,5 +21,6 @@ void run_pack_add(struct run_pack *pack, const struct run *run);
 void run_pack_free(struct run_pack *pack); /* leaves it empty */
 
 /* Hands each run to `take` in order. A run is valid during that call only. */
-bool run_pack_read(const char *bytes, size_t size, bool (*take)(void *context, const struct run *run, struct error *err),
-                   void *context, struct error *err);
+bool run_pack_read(const char *bytes, size_t size,
+                   bool (*take)(void *context, const struct run *run, struct error *err), void *context,
+                   struct error *err);

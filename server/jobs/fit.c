@@ -28,7 +28,7 @@ static void fitting_clear(struct fitting *f)
 static bool add_run(void *context, const struct run *run, struct error *err)
 {
     struct fitting *f = context;
-    return task_report(f->task, READING_SHARE * (double)f->runs_read++ / (double)f->set.run_count, err) &&
+    return task_report(f->task, READING_SHARE * (double)f->runs_read++ / (double)f->set.census.usable, err) &&
            table_add(&f->table, run, err);
 }
 
@@ -38,9 +38,10 @@ static bool read_inputs(struct db *db, void *context, struct error *err)
     fitting_clear(f);
     const struct lease *lease = &f->task->lease;
     struct resource_state state;
-    bool ok = resource_require_done(db, &(struct caller){.role = ROLE_ADMIN}, RESOURCE_TRAINING_SET, lease->training_set,
-                                    &state, err) &&
-              training_set_load(db, lease->training_set, &f->set, err) && (f->order = models_order(db, lease->model, err));
+    bool ok = resource_require_done(db, &(struct caller){.role = ROLE_ADMIN}, RESOURCE_TRAINING_SET,
+                                    lease->training_set, &state, err) &&
+              training_set_load(db, lease->training_set, &f->set, err) &&
+              (f->order = models_order(db, lease->model, err));
     struct buffer packed = {0};
     int64_t after_id = 0;
     while (ok && (ok = training_set_next_chunk(db, lease->training_set, &after_id, &packed, err)) && packed.size)

@@ -36,7 +36,7 @@ struct freezing {
     struct frozen_runs frozen;
     struct run_pack pack;
     struct id_list packed_ids;
-    size_t byte_count;
+    size_t run_count, byte_count;
     json_t *fields, *counters, *parameters, *tags; /* the names seen, as keys */
     struct tally excluded, without_region, without_cycles, unscaled;
 };
@@ -133,11 +133,11 @@ static bool close_chunk(struct freezing *f, struct error *err)
         run_pack_free(&f->pack);
     }
     size_t width = json_object_size(f->counters) + json_object_size(f->parameters);
-    if (width * (size_t)f->census.with_region > CELLS_MAX)
+    if (width * (size_t)f->census.usable > CELLS_MAX)
         return error_set(err, ERR_INVALID, "select",
                          "%" PRId64 " runs by %zu counters and parameters are more than the %d values that a training "
                          "set holds; select fewer runs",
-                         f->census.with_region, width, CELLS_MAX);
+                         f->census.usable, width, CELLS_MAX);
     if (f->byte_count > BYTES_MAX)
         return error_set(err, ERR_INVALID, "select",
                          "the runs take more than the %d MiB that a training set holds; select fewer", BYTES_MAX >> 20);
@@ -157,7 +157,7 @@ static bool keep_run(struct freezing *f, const struct run *run, struct error *er
     note_columns(f, run);
     run_pack_add(&f->pack, run);
     id_list_add(&f->arena, &f->packed_ids, run->id);
-    f->frozen.run_count++;
+    f->run_count++;
     return (f->packed_ids.count < CHUNK_RUNS && f->pack.bytes.size < CHUNK_BYTES) || close_chunk(f, err);
 }
 
@@ -186,11 +186,10 @@ static bool consider_run(struct freezing *f, const struct run *run, struct error
 static void describe(struct freezing *f)
 {
     struct frozen_runs *frozen = &f->frozen;
-    frozen->fingerprint = f->census.fingerprint;
-    frozen->columns = json_pack("{s:o, s:o, s:o, s:o, s:I}", "fields", sorted_names(&f->arena, f->fields), "counters",
+    frozen->census = &f->census;
+    frozen->columns = json_pack("{s:o, s:o, s:o, s:o}", "fields", sorted_names(&f->arena, f->fields), "counters",
                                 sorted_names(&f->arena, f->counters), "parameters",
-                                sorted_names(&f->arena, f->parameters), "tags", sorted_names(&f->arena, f->tags),
-                                "runs_with_cycles", (json_int_t)(frozen->run_count - f->without_cycles.count));
+                                sorted_names(&f->arena, f->parameters), "tags", sorted_names(&f->arena, f->tags));
     json_t *warnings = frozen->warnings = json_array();
     tally_warn(warnings, &f->excluded, "excluded_runs", "left out because they are marked as excluded");
     tally_warn(warnings, &f->without_region, "missing_region", "left out because they lack the region");
@@ -202,8 +201,9 @@ static void describe(struct freezing *f)
     size_t listed = json_array_size(json_object_get(f->set.source.selection, "ids"));
     int64_t gone = (int64_t)listed - f->census.runs - f->census.excluded;
     if (f->set.source.listed && gone > 0)
-        json_warn(warnings, "missing_runs", "left out because they were deleted or made private: %" PRId64 " of the %zu listed runs",
-                  gone, listed);
+        json_warn(warnings, "missing_runs",
+                  "left out because they were deleted or made private: %" PRId64 " of the %zu listed runs", gone,
+                  listed);
 }
 
 static bool copy_runs(struct db *db, void *context, struct error *err)
@@ -226,7 +226,7 @@ static bool copy_runs(struct db *db, void *context, struct error *err)
     struct run *run;
     bool ok;
     do
-        ok = task_report(f->task, 0.9 * (double)f->frozen.run_count / (double)f->census.with_region, err) &&
+        ok = task_report(f->task, 0.9 * (double)f->run_count / (double)f->census.usable, err) &&
              run_scan_next(scan, &run, err) && (run ? consider_run(f, run, err) : close_chunk(f, err));
     while (ok && run);
     run_scan_close(scan);

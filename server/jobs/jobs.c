@@ -64,7 +64,8 @@ bool jobs_await(struct job_board *board, uint64_t seen, double deadline_s)
 {
     pthread_mutex_lock(&board->lock);
     double left_s;
-    while ((left_s = fmin(deadline_s - clock_monotonic_s(), TICK_S)) > 0 && board->news == seen && !board->interrupted) {
+    while ((left_s = fmin(deadline_s - clock_monotonic_s(), TICK_S)) > 0 && board->news == seen &&
+           !board->interrupted) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
         long nanoseconds = until.tv_nsec + (long)(left_s * 1e9);

@@ -13,14 +13,14 @@ bool source_check_census(const struct training_source *source, const struct cens
                          "every selected run is excluded; PATCH \"excluded\": null on those to train on");
     if (!census->runs)
         return error_set(err, ERR_INVALID, field, "the selection holds no runs; try it on GET /runs");
-    if (!census->with_region)
+    if (!census->usable)
         return error_set(err, ERR_INVALID, "region",
                          "no selected run has a region '%s'%s; GET /runs/{id} shows a run's regions", source->region,
                          source->region_parent ? " under that parent" : "");
-    if (census->with_region > TRAINING_RUNS_MAX)
+    if (census->usable > TRAINING_RUNS_MAX)
         return error_set(err, ERR_INVALID, field,
                          "the selection holds %" PRId64 " runs and a training set at most %d; select fewer",
-                         census->with_region, TRAINING_RUNS_MAX);
+                         census->usable, TRAINING_RUNS_MAX);
     return true;
 }
 

@@ -22,7 +22,8 @@ typedef bool task_work(struct db *db, void *context, struct error *err);
 
 /* Runs `work` with a connection, in a transaction. While the database is away it tries again for a minute, so that a
  * restart does not cost a finished fit; `work` must start afresh each time. */
-bool task_transaction(struct task *task, enum db_isolation isolation, task_work *work, void *context, struct error *err);
+bool task_transaction(struct task *task, enum db_isolation isolation, task_work *work, void *context,
+                      struct error *err);
 
 /* The kinds of job. Each stores its result and ends the job in one transaction. */
 bool task_freeze(struct task *task, struct error *err);

@@ -12,7 +12,8 @@ bool job_queue_add(struct db *db, int64_t owner_id, int64_t training_set, int64_
     params_integer(&params, owner_id);
     params_integer(&params, training_set);
     params_integer(&params, model);
-    return db_command(db, "INSERT INTO job (owner_id, training_set_id, model_id) VALUES ($1, $2, NULLIF($3::bigint, 0))",
+    return db_command(db,
+                      "INSERT INTO job (owner_id, training_set_id, model_id) VALUES ($1, $2, NULLIF($3::bigint, 0))",
                       &params, err);
 }
 
@@ -71,8 +72,8 @@ bool job_queue_heartbeat(struct db *db, const struct lease *lease, double progre
 bool job_queue_finish(struct db *db, const struct lease *lease, struct error *err)
 {
     struct params params = lease_params(lease);
-    return run_while_held(db, "UPDATE job SET status = 'done', progress = 1, ended_at = now()" STILL_HELD " RETURNING id",
-                          &params, err);
+    return run_while_held(
+        db, "UPDATE job SET status = 'done', progress = 1, ended_at = now()" STILL_HELD " RETURNING id", &params, err);
 }
 
 bool job_queue_fail(struct db *db, const struct lease *lease, const struct error *reason, struct error *err)

@@ -1,7 +1,8 @@
 /* The queue as workers see it.
  *
- * A worker holds a job for as long as its heartbeats arrive. When they stop the job is queued again, and fails once that
- * has happened JOB_TRIES times. Every write names the attempt, so a worker that was given up on changes nothing. */
+ * A worker holds a job for as long as its heartbeats arrive. When they stop the job is queued again, and fails once
+ * that has happened JOB_TRIES times. Every write names the attempt, so a worker that was given up on changes nothing.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -10,8 +10,8 @@
 #include "store/audit.h"
 #include "store/query.h"
 
-#define FROM_JOB                                                                                                       \
-    " FROM job j JOIN training_set t ON t.id = j.training_set_id JOIN account o ON o.id = j.owner_id"                  \
+#define FROM_JOB \
+    " FROM job j JOIN training_set t ON t.id = j.training_set_id JOIN account o ON o.id = j.owner_id" \
     " LEFT JOIN model m ON m.id = j.model_id"
 #define JOB_COLUMNS " j.status, j.progress, j.error, o.name AS owner, j.created_at"
 #define SET_COLUMNS " t.run_count, t.region, t.region_parent, CASE WHEN NOT t.listed THEN t.selection END AS select"
@@ -23,12 +23,13 @@ static const struct resource {
     const char *remove_sql, *remove_verb, *audit_action;
 } resources[] = {
     [RESOURCE_TRAINING_SET] = {"training set", "t.id", "j.model_id IS NULL", "NULL::text",
-                               "t.name, j.id AS job," JOB_COLUMNS "," SET_COLUMNS ", t.columns -> 'counters' AS counters,"
+                               "t.name, j.id AS job," JOB_COLUMNS "," SET_COLUMNS
+                               ", t.columns -> 'counters' AS counters,"
                                " t.columns -> 'parameters' AS parameters, coalesce(t.warnings, '[]') AS warnings",
                                "DELETE FROM training_set WHERE id = $1 RETURNING id", "delete", "training_set.delete"},
     [RESOURCE_MODEL] = {"model", "m.id", "j.model_id IS NOT NULL", "m.kind",
-                        "m.name, j.id AS job," JOB_COLUMNS ", m.kind, m.method, m.request, t.id AS training_set," SET_COLUMNS
-                        ", m.summary",
+                        "m.name, j.id AS job," JOB_COLUMNS
+                        ", m.kind, m.method, m.request, t.id AS training_set," SET_COLUMNS ", m.summary",
                         "DELETE FROM model WHERE id = $1 RETURNING id", "delete", "model.delete"},
     [RESOURCE_JOB] = {"job", "j.id", "true", JOB_KIND,
                       JOB_KIND " AS kind," JOB_COLUMNS ", j.started_at, j.ended_at, j.attempt AS attempts,"
@@ -51,7 +52,8 @@ static bool not_found(enum resource_kind kind, int64_t id, struct error *err)
 static void start_select(struct buffer *sql, struct params *params, const struct resource *resource,
                          const struct caller *caller)
 {
-    buffer_printf(sql, "SELECT %s AS id, %s" FROM_JOB " WHERE %s", resource->id, resource->columns, resource->condition);
+    buffer_printf(sql, "SELECT %s AS id, %s" FROM_JOB " WHERE %s", resource->id, resource->columns,
+                  resource->condition);
     if (caller->role != ROLE_ADMIN)
         buffer_printf(sql, " AND training_set_audience(t) IN (0, $%d)", params_integer(params, caller->user_id));
 }
@@ -112,8 +114,8 @@ json_t *resource_get(struct db *db, const struct caller *caller, enum resource_k
     return item;
 }
 
-#define STATE_SQL                                                                                                      \
-    "SELECT j.owner_id, t.id, training_set_audience(t), j.status, j.ended_at IS NOT NULL, j.error ->> 'message'"       \
+#define STATE_SQL \
+    "SELECT j.owner_id, t.id, training_set_audience(t), j.status, j.ended_at IS NOT NULL, j.error ->> 'message'" \
     " FROM job j JOIN training_set t ON t.id = j.training_set_id WHERE "
 
 static const char *const state_sql[] = {
@@ -178,8 +180,8 @@ static bool remove_work(struct db *db, void *context, struct error *err)
     if (!resource_state(db, removal->caller, removal->kind, removal->id, &state, err))
         return false;
     if (removal->caller->role != ROLE_ADMIN && removal->caller->user_id != state.owner_id)
-        return error_set(err, ERR_FORBIDDEN, NULL, "only its owner or an admin may %s %s %" PRId64, resource->remove_verb,
-                         resource->noun, removal->id);
+        return error_set(err, ERR_FORBIDDEN, NULL, "only its owner or an admin may %s %s %" PRId64,
+                         resource->remove_verb, resource->noun, removal->id);
 
     struct params params = {0};
     params_integer(&params, removal->id);

@@ -25,7 +25,8 @@ struct resource_filter {
 /* New references. A model comes with its summary's keys, and without "stale". */
 json_t *resource_list(struct db *db, const struct caller *caller, enum resource_kind kind,
                       const struct resource_filter *filter, struct error *err);
-json_t *resource_get(struct db *db, const struct caller *caller, enum resource_kind kind, int64_t id, struct error *err);
+json_t *resource_get(struct db *db, const struct caller *caller, enum resource_kind kind, int64_t id,
+                     struct error *err);
 
 struct resource_state {
     int64_t owner_id, training_set, audience;
@@ -41,4 +42,5 @@ bool resource_require_done(struct db *db, const struct caller *caller, enum reso
                            struct resource_state *state, struct error *err);
 
 /* Deletes a training set or a model, or cancels a job, for its owner or an admin. Runs its own transaction. */
-bool resource_remove(struct db *db, const struct caller *caller, enum resource_kind kind, int64_t id, struct error *err);
+bool resource_remove(struct db *db, const struct caller *caller, enum resource_kind kind, int64_t id,
+                     struct error *err);

@@ -81,7 +81,8 @@ static json_t *fetch_row(struct db *db, const char *sql, int64_t id, size_t *siz
 
 json_t *models_order(struct db *db, int64_t id, struct error *err)
 {
-    return fetch_row(db, "SELECT name, request, training_set_id AS training_set FROM model WHERE id = $1", id, NULL, err);
+    return fetch_row(db, "SELECT name, request, training_set_id AS training_set FROM model WHERE id = $1", id, NULL,
+                     err);
 }
 
 json_t *models_held_out(struct db *db, int64_t id, struct error *err)

@@ -27,5 +27,5 @@ json_t *models_order(struct db *db, int64_t id, struct error *err);
 json_t *models_held_out(struct db *db, int64_t id, struct error *err);
 
 /* The stored form of a finished model with an empty "held_out", and "origin": {"id", "name", "region", ...}.
- * *size is the length of its text. */
+ * *size (`size` may be NULL) is the length of its text. */
 json_t *models_stored(struct db *db, int64_t id, size_t *size, struct error *err);

@@ -9,30 +9,8 @@
 #include "store/job_queue.h"
 #include "store/selection.h"
 
-/* Whether the counts of alias `holder`, named by the list `list_id`, include cycles. */
-static void add_has_cycles(struct buffer *sql, const char *holder, const char *list_id)
-{
-    buffer_printf(sql,
-                  "%s.counts[((SELECT jsonb_object_agg(id, array_position(name_keys, 'papi_tot_cyc'))"
-                  " FROM counter_list) ->> %s::text)::integer] > 0",
-                  holder, list_id);
-}
-
-static void add_region_counts(struct buffer *sql, struct params *params, const struct training_source *source)
-{
-    struct buffer exists = {0};
-    buffer_printf(&exists, "count(*) FILTER (WHERE r.excluded IS NULL AND EXISTS (SELECT FROM region e"
-                           " WHERE e.run_id = r.id AND e.name = $%d", params_text(params, source->region));
-    if (source->region_parent)
-        buffer_printf(&exists, " AND coalesce(e.parent, '') = $%d", params_text(params, source->region_parent));
-    buffer_printf(sql, "%s)), %s AND ", exists.data, exists.data);
-    add_has_cycles(sql, "e", "e.counter_list_id");
-    buffer_add_text(sql, "))");
-    buffer_free(&exists);
-}
-
-/* A sum does not depend on the order of the rows, and PostgreSQL keeps this hash stable since partitions rely on it. */
-#define FINGERPRINT "coalesce(sum(hashint8extended(r.id, r.revision + 1)) FILTER (WHERE r.excluded IS NULL), 0)::text"
+/* A fingerprint is the sum of these. PostgreSQL keeps the hash stable across releases, since partitions rely on it. */
+#define RUN_HASH "hashint8extended(r.id, r.revision + 1)"
 
 /* Finishes and frees `sql`, a SELECT list. */
 static PGresult *query_selected(struct db *db, const struct training_source *source, struct buffer *sql,
@@ -49,28 +27,45 @@ static PGresult *query_selected(struct db *db, const struct training_source *sou
     return result;
 }
 
+/* Every selected run as `s`, and as `part` either itself or its region. */
+static const char census_columns_sql[] =
+    "SELECT coalesce(sum(s.hash) FILTER (WHERE s.kept), 0)::text, count(*) FILTER (WHERE s.kept),"
+    " count(*) FILTER (WHERE NOT s.kept), count(*) FILTER (WHERE s.kept AND s.private), count(part.list),"
+    " count(*) FILTER (WHERE part.counts[((SELECT jsonb_object_agg(id, array_position(name_keys, 'papi_tot_cyc'))"
+    "     FROM counter_list) ->> part.list::text)::integer] > 0),"
+    " count(*) FILTER (WHERE part.runtime > 0), count(part.power_sys), count(part.power_cpu), count(part.power_mem),"
+    " count(part.power_gpu)"
+    " FROM (SELECT r.id, " RUN_HASH " AS hash, r.excluded IS NULL AS kept, g.private, g.counter_list_id, r.counts,"
+    "     r.runtime, p.power_sys, p.power_cpu, p.power_mem, p.power_gpu";
+#define CENSUS_PART \
+    ") s LEFT JOIN LATERAL (SELECT counter_list_id AS list, counts, runtime, power_sys, power_cpu, power_mem, " \
+    "power_gpu"
+static const char census_of_runs_sql[] = CENSUS_PART ") part ON s.kept";
+static const char census_of_region_sql[] =
+    CENSUS_PART " FROM region WHERE run_id = s.id AND name = $1"
+                " AND ($2::text IS NULL OR coalesce(parent, '') = $2) LIMIT 1) part ON s.kept";
+
 bool training_source_census(struct db *db, const struct training_source *source, struct census *census,
                             struct error *err)
 {
     struct buffer sql = {0};
     struct params params = {0};
-    buffer_add_text(&sql, "SELECT " FINGERPRINT ", count(*) FILTER (WHERE r.excluded IS NULL), count(r.excluded),"
-                          " count(*) FILTER (WHERE r.excluded IS NULL AND g.private), ");
+    buffer_add_text(&sql, census_columns_sql);
     if (source->region) {
-        add_region_counts(&sql, &params, source);
-    } else {
-        buffer_add_text(&sql, "count(*) FILTER (WHERE r.excluded IS NULL), count(*) FILTER (WHERE r.excluded IS NULL AND ");
-        add_has_cycles(&sql, "r", "g.counter_list_id");
-        buffer_add_text(&sql, ")");
+        params_text(&params, source->region);
+        params_text(&params, source->region_parent);
     }
-    PGresult *result = query_selected(db, source, &sql, &params, "", err);
+    PGresult *result =
+        query_selected(db, source, &sql, &params, source->region ? census_of_region_sql : census_of_runs_sql, err);
     if (!result)
         return false;
     *census = (struct census){.runs = result_integer(result, 0, 1),
                               .excluded = result_integer(result, 0, 2),
                               .private_runs = result_integer(result, 0, 3),
-                              .with_region = result_integer(result, 0, 4),
+                              .usable = result_integer(result, 0, 4),
                               .with_cycles = result_integer(result, 0, 5)};
+    for (int target = 0; target < TARGET_COUNT; target++)
+        census->measured[target] = result_integer(result, 0, 6 + target);
     snprintf(census->fingerprint, sizeof census->fingerprint, "%s", result_text(result, 0, 0));
     PQclear(result);
     return true;
@@ -83,8 +78,10 @@ bool training_source_check_ids(struct db *db, const struct training_source *sour
         return true;
     struct buffer sql = {0};
     struct params params = {0};
-    buffer_printf(&sql, "SELECT min(id), count(*) FROM (SELECT json_array_elements_text($%d)::numeric::bigint AS id"
-                        " EXCEPT SELECT r.id", params_json(&params, ids));
+    buffer_printf(&sql,
+                  "SELECT min(id), count(*) FROM (SELECT json_array_elements_text($%d)::numeric::bigint AS id"
+                  " EXCEPT SELECT r.id",
+                  params_json(&params, ids));
     struct training_source all_listed = {.caller = source->caller, .selection = json_pack("{s:O}", "ids", ids)};
     PGresult *result = query_selected(db, &all_listed, &sql, &params, ") missing", err);
     json_decref(all_listed.selection);
@@ -127,8 +124,20 @@ static bool gone(int64_t id, struct error *err)
     return error_set(err, ERR_NOT_FOUND, NULL, "there is no training set %" PRId64, id);
 }
 
-static const char load_sql[] = "SELECT owner_id, as_admin, name, selection, listed, region, region_parent, run_count,"
-                               " fingerprint, columns, warnings FROM training_set WHERE id = $1";
+static const char load_sql[] =
+    "SELECT owner_id, as_admin, name, selection, listed, region, region_parent, run_count,"
+    " with_cycles, to_json(measured) AS measured, fingerprint, columns, warnings FROM training_set WHERE id = $1";
+
+static struct census frozen_census(const json_t *row)
+{
+    struct census census = {.usable = (int64_t)json_number_value(json_object_get(row, "run_count")),
+                            .with_cycles = (int64_t)json_number_value(json_object_get(row, "with_cycles"))};
+    for (size_t target = 0; target < TARGET_COUNT; target++)
+        census.measured[target] = (int64_t)json_number_value(json_array_get(json_object_get(row, "measured"), target));
+    const char *fingerprint = json_string_value(json_object_get(row, "fingerprint"));
+    snprintf(census.fingerprint, sizeof census.fingerprint, "%s", fingerprint ? fingerprint : "");
+    return census;
+}
 
 bool training_set_load(struct db *db, int64_t id, struct training_set *set, struct error *err)
 {
@@ -150,8 +159,7 @@ bool training_set_load(struct db *db, int64_t id, struct training_set *set, stru
                    .listed = json_is_true(json_object_get(row, "listed")),
                    .region = json_string_value(json_object_get(row, "region")),
                    .region_parent = json_string_value(json_object_get(row, "region_parent"))},
-        .run_count = (int64_t)json_number_value(json_object_get(row, "run_count")),
-        .fingerprint = json_string_value(json_object_get(row, "fingerprint")),
+        .census = frozen_census(row),
         .columns = json_object_get(row, "columns"),
         .warnings = json_object_get(row, "warnings"),
         .row = row};
@@ -172,11 +180,11 @@ bool training_set_is_stale(struct db *db, int64_t id, bool *stale, struct error 
     PGresult *result = NULL;
     bool ok = training_set_load(db, id, &set, err);
     if (ok) {
-        buffer_add_text(&sql, "SELECT " FINGERPRINT);
+        buffer_add_text(&sql, "SELECT coalesce(sum(" RUN_HASH ") FILTER (WHERE r.excluded IS NULL), 0)::text");
         result = query_selected(db, &set.source, &sql, &params, "", err);
         /* A selection that is now refused names something that has been deleted since. */
         ok = result || err->code == ERR_INVALID;
-        *stale = !result || !text_equal(result_text(result, 0, 0), set.fingerprint);
+        *stale = !result || !text_equal(result_text(result, 0, 0), set.census.fingerprint);
     }
     PQclear(result);
     training_set_free(&set);
@@ -191,13 +199,16 @@ static bool store_chunk(struct db *db, int64_t id, const struct training_chunk *
     params_integer(&params, chunk->runs.ids[chunk->runs.count - 1]);
     params_integers(&params, chunk->runs.ids, chunk->runs.count);
     params_binary(&params, chunk->packed.data, chunk->packed.size);
-    return db_command(db, "INSERT INTO training_chunk (training_set_id, first_run, last_run, run_ids, packed)"
-                          " VALUES ($1, $2, $3, $4, $5)", &params, err);
+    return db_command(db,
+                      "INSERT INTO training_chunk (training_set_id, first_run, last_run, run_ids, packed)"
+                      " VALUES ($1, $2, $3, $4, $5)",
+                      &params, err);
 }
 
 /* Visibility may have changed since the snapshot: what counts is a run's present one or, if it has been deleted, the
  * snapshot's. The lock is the one that the trigger follow_run_privacy shares. */
-static const char lock_privacy_sql[] = "SELECT pg_advisory_xact_lock('training_private_run'::regclass::oid::integer, 0)";
+static const char lock_privacy_sql[] =
+    "SELECT pg_advisory_xact_lock('training_private_run'::regclass::oid::integer, 0)";
 static const char note_private_sql[] =
     "INSERT INTO training_private_run (training_set_id, run_id, owner_id)"
     " SELECT $1::bigint, r.id, g.owner_id FROM run r JOIN run_group g ON g.id = r.group_id"
@@ -217,14 +228,17 @@ static bool note_private_runs(struct db *db, int64_t id, const struct frozen_run
 }
 
 static const char store_sql[] =
-    "UPDATE training_set SET run_count = $2, fingerprint = $3, columns = $4, warnings = $5, guarded = false WHERE id = $1";
+    "UPDATE training_set SET run_count = $2, with_cycles = $3, measured = $4, fingerprint = $5, columns = $6,"
+    " warnings = $7, guarded = false WHERE id = $1";
 
 bool training_set_store(struct db *db, int64_t id, const struct frozen_runs *frozen, struct error *err)
 {
     struct params params = {0};
     params_integer(&params, id);
-    params_integer(&params, frozen->run_count);
-    params_text(&params, frozen->fingerprint);
+    params_integer(&params, frozen->census->usable);
+    params_integer(&params, frozen->census->with_cycles);
+    params_integers(&params, frozen->census->measured, TARGET_COUNT);
+    params_text(&params, frozen->census->fingerprint);
     params_json(&params, frozen->columns);
     params_json(&params, frozen->warnings);
     bool ok = db_command(db, store_sql, &params, err);
@@ -234,7 +248,8 @@ bool training_set_store(struct db *db, int64_t id, const struct frozen_runs *fro
 }
 
 static const char next_chunk_sql[] =
-    "SELECT c.last_run::text, c.packed FROM training_set t LEFT JOIN LATERAL (SELECT last_run, packed FROM training_chunk"
+    "SELECT c.last_run::text, c.packed FROM training_set t LEFT JOIN LATERAL (SELECT last_run, packed FROM "
+    "training_chunk"
     " WHERE training_set_id = t.id AND last_run > $2 ORDER BY last_run LIMIT 1) c ON true WHERE t.id = $1";
 
 bool training_set_next_chunk(struct db *db, int64_t id, int64_t *after_id, struct buffer *packed, struct error *err)
@@ -243,8 +258,10 @@ bool training_set_next_chunk(struct db *db, int64_t id, int64_t *after_id, struc
     struct params params = {0};
     params_integer(&params, id);
     params_integer(&params, *after_id);
-    PGresult *result = db_check(db, PQexecParams(db_connection(db), next_chunk_sql, params.count, NULL, params.values,
-                                                 params.lengths, params.formats, BINARY_RESULT), err);
+    PGresult *result = db_check(db,
+                                PQexecParams(db_connection(db), next_chunk_sql, params.count, NULL, params.values,
+                                             params.lengths, params.formats, BINARY_RESULT),
+                                err);
     params_free(&params);
     if (!result)
         return false;

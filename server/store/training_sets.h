@@ -6,6 +6,7 @@
 #include "formats/packed_runs.h"
 #include "store/caller.h"
 #include "store/db.h"
+#include "table/table.h"
 
 enum { TRAINING_RUNS_MAX = 500000 };
 
@@ -18,10 +19,11 @@ struct training_source {
     const char *region, *region_parent; /* NULL for whole runs, and for any parent; "" is no parent */
 };
 
-/* What a selection holds now. All but `excluded` leave excluded runs out. */
+/* What a selection holds. All but `excluded` leave excluded runs out. */
 struct census {
     int64_t runs, excluded, private_runs;
-    int64_t with_region, with_cycles; /* runs that have the region, if one is asked for; and of those, cycles */
+    /* The runs that have the region, if one is asked for; and how many of those have cycles, and each target. */
+    int64_t usable, with_cycles, measured[TARGET_COUNT];
     char fingerprint[64];
 };
 
@@ -38,8 +40,7 @@ bool training_set_create(struct db *db, const struct training_source *source, co
 struct training_set {
     struct training_source source;
     /* 0 or NULL until frozen. `columns` has the arrays of names "fields", "counters", "parameters" and "tags". */
-    int64_t run_count;
-    const char *fingerprint;
+    struct census census; /* from `usable` on */
     json_t *columns, *warnings;
     json_t *row; /* owns all of the above */
 };
@@ -64,9 +65,8 @@ struct training_chunk {
 struct frozen_runs {
     struct training_chunk *chunks;
     size_t chunk_count;
-    int64_t run_count;
+    const struct census *census;
     struct id_list private_runs, private_owners; /* in step */
-    const char *fingerprint;
     json_t *columns, *warnings;
 };
 
