@@ -195,7 +195,7 @@ static bool keeper_pause(struct job_board *board, int fd, double deadline_s)
 }
 
 /* Returns true when the keeper is to end, false when the connection fails. */
-static bool keep_connected(struct job_board *board, struct db *db, struct error *err)
+static bool keep_connected(struct job_board *board, struct db *db, double reap_from_s, struct error *err)
 {
     double next_tick_s = 0;
     do {
@@ -205,7 +205,7 @@ static bool keep_connected(struct job_board *board, struct db *db, struct error 
             for (int i = 0; i < board->worker_count; i++)
                 if (!send_heartbeat(db, &board->workers[i], err))
                     return false;
-            if (!job_queue_reap(db, err))
+            if (clock_monotonic_s() >= reap_from_s && !job_queue_reap(db, err))
                 return false;
         }
         if (!job_queue_hear(db, &heard, err))
@@ -219,18 +219,20 @@ static bool keep_connected(struct job_board *board, struct db *db, struct error 
 static void *keep(void *context)
 {
     struct job_board *board = context;
-    bool reported = false;
+    bool was_away = false;
     do {
         struct error err;
         struct db *db = db_open(board->conninfo, &err);
         bool listening = db && job_queue_listen(db, &err);
-        bool ended = listening && keep_connected(board, db, &err);
+        /* After an outage every heartbeat is overdue, so living workers get a lease's time to come back. */
+        double reap_from_s = was_away ? clock_monotonic_s() + JOB_LEASE_S : 0;
+        bool ended = listening && keep_connected(board, db, reap_from_s, &err);
         pool_give(db);
         if (ended)
             break;
-        if (listening || !reported)
+        if (listening || !was_away)
             log_line("the job queue is out of reach, and is tried again every second: %s", err.message);
-        reported = true;
+        was_away = true;
         declare_news(board);
     } while (keeper_pause(board, -1, clock_monotonic_s() + TICK_S));
     return NULL;

@@ -92,7 +92,6 @@ bool job_queue_put_back(struct db *db, const struct lease *lease, struct error *
     return db_command(db, "UPDATE job SET status = 'queued', progress = 0" STILL_HELD, &params, err);
 }
 
-/* No heartbeat can arrive while the database is down, so a restart begins every lease anew. */
 static const char reap_sql[] =
     "UPDATE job SET lost = lost + 1, progress = 0,"
     "     status = CASE WHEN lost + 1 < $2 THEN 'queued' ELSE 'failed' END,"
@@ -101,7 +100,7 @@ static const char reap_sql[] =
     "         'its worker died or fell silent ' || lost + 1 || ' times; if the workers'' logs show that they'"
     "         || ' ran out of memory, select fewer runs or counters') END"
     " WHERE id IN (SELECT id FROM job WHERE status = 'running'"
-    "     AND greatest(heartbeat_at, pg_postmaster_start_time()) < now() - make_interval(secs => $1)"
+    "     AND heartbeat_at < now() - make_interval(secs => $1)"
     "     FOR UPDATE SKIP LOCKED)";
 
 bool job_queue_reap(struct db *db, struct error *err)

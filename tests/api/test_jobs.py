@@ -30,8 +30,7 @@ def await_job(daemon, model, **wanted):
 
 
 def let_leases_lapse(daemon):
-    """Stands in for ten silent seconds. A database's restart renews all leases, so its age matters too."""
-    wait_until(lambda: daemon.sql("SELECT now() - pg_postmaster_start_time() > interval '10 s'") == "t")
+    """Stands in for ten silent seconds."""
     daemon.sql("UPDATE job SET heartbeat_at = now() - interval '1 hour'")
 
 
