@@ -58,8 +58,13 @@ SET search_path FROM CURRENT AS $$
 $$;
 COMMENT ON FUNCTION training_set_audience IS 'Who besides admins sees a set, its models and jobs: 0 all, -1 nobody, else that user.';
 
--- Freezing holds the same advisory lock exclusively while it notes its private runs and commits, so a change of
--- visibility is seen either there or here.
+CREATE TABLE training_gate (
+    single boolean PRIMARY KEY DEFAULT true CHECK (single),
+    freezes bigint NOT NULL
+);
+INSERT INTO training_gate (freezes) VALUES (0);
+COMMENT ON TABLE training_gate IS 'One row, updated by freezing and share-locked by a change of visibility, so that one sees the other: a change on an older snapshot fails and is tried again.';
+
 CREATE FUNCTION follow_run_privacy() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     was run_group;
@@ -68,7 +73,7 @@ BEGIN
     SELECT * INTO was FROM run_group WHERE id = OLD.group_id;
     SELECT * INTO becomes FROM run_group WHERE id = NEW.group_id;
     IF (was.private, was.owner_id) <> (becomes.private, becomes.owner_id) THEN
-        PERFORM pg_advisory_xact_lock_shared('training_private_run'::regclass::oid::integer, 0);
+        PERFORM FROM training_gate FOR SHARE;
         DELETE FROM training_private_run WHERE run_id = NEW.id;
         IF becomes.private THEN
             INSERT INTO training_private_run (run_id, training_set_id, owner_id)

@@ -206,9 +206,7 @@ static bool store_chunk(struct db *db, int64_t id, const struct training_chunk *
 }
 
 /* Visibility may have changed since the snapshot: what counts is a run's present one or, if it has been deleted, the
- * snapshot's. The lock is the one that the trigger follow_run_privacy shares. */
-static const char lock_privacy_sql[] =
-    "SELECT pg_advisory_xact_lock('training_private_run'::regclass::oid::integer, 0)";
+ * snapshot's. */
 static const char note_private_sql[] =
     "INSERT INTO training_private_run (training_set_id, run_id, owner_id)"
     " SELECT $1::bigint, r.id, g.owner_id FROM run r JOIN run_group g ON g.id = r.group_id"
@@ -218,7 +216,7 @@ static const char note_private_sql[] =
 
 static bool note_private_runs(struct db *db, int64_t id, const struct frozen_runs *frozen, struct error *err)
 {
-    if (!db_command(db, lock_privacy_sql, NULL, err))
+    if (!db_command(db, "UPDATE training_gate SET freezes = freezes + 1", NULL, err))
         return false;
     struct params params = {0};
     params_integer(&params, id);

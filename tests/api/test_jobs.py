@@ -29,6 +29,10 @@ def await_job(daemon, model, **wanted):
     wait_until(lambda: wanted.items() <= daemon.get(f"/jobs/{model['job']}").items(), f"a job with {wanted}")
 
 
+def await_blocked(daemon, table):
+    wait_until(lambda: daemon.sql(f"SELECT pid FROM pg_locks WHERE NOT granted AND relation = '{table}'::regclass"))
+
+
 def let_leases_lapse(daemon):
     """Stands in for ten silent seconds."""
     daemon.sql("UPDATE job SET heartbeat_at = now() - interval '1 hour'")
@@ -58,8 +62,7 @@ def test_a_run_that_turns_private_while_it_is_frozen_hides_the_set(front, worker
     ids = owner.upload(planted_runs("racing"))["ids"]
     with locked(front, "training_chunk IN SHARE MODE"):
         made = owner.post("/training-sets", {"runs": ids})
-        wait_until(lambda: front.sql("SELECT count(*) FROM pg_locks WHERE NOT granted"
-                                     " AND relation = 'training_chunk'::regclass") == "1")
+        await_blocked(front, "training_chunk")
         owner.patch(f"/runs/{ids[0]}", {"visibility": "private"})
     assert owner.get(f"/training-sets/{made['id']}", wait=60)["status"] == "done"
     other.refused(404, "GET", f"/training-sets/{made['id']}")
@@ -164,3 +167,14 @@ def test_heartbeats_keep_a_slow_job(front, worker):
         await_job(front, model, status="running")
         wait_until(lambda: front.sql(f"SELECT heartbeat_at > started_at FROM job WHERE id = {model['job']}") == "t")
     assert front.get(f"/jobs/{model['job']}", wait=60)["status"] == "done"
+
+
+def test_a_set_frozen_during_a_bulk_change_of_visibility_is_hidden(server):
+    owner, other = server.user("ann"), server.user("bob")
+    ids = owner.upload(planted_runs("racing"))["ids"]
+    with ThreadPoolExecutor(1) as pool, locked(server, "run IN SHARE MODE"):
+        patch = pool.submit(owner.patch, "/runs", {"visibility": "private"}, application="racing")
+        await_blocked(server, "run")
+        made = freeze(owner, runs=ids)
+    patch.result()
+    other.refused(404, "GET", f"/training-sets/{made['id']}")
