@@ -9,7 +9,8 @@ import pytest
 RICH = {
     "application": "rich", "system": "s", "input": "n=4", "version": '=1+"x"', "started_at": "2025-03-31T14:30:00.5Z",
     "nodes": 2, "num_mpi": 4, "num_omppn": 2, "runtime": 0.1 + 0.2, "power_cpu": 1 / 3, "counter_scope": "total",
-    "parameters": {"m": 1e-7}, "tags": {"note": "a,\nb'); DROP TABLE run; --"}, "counters": {"PAPI_TOT_CYC": 2**53, "e": 0},
+    "parameters": {"m": 1e-7}, "tags": {"note": "a,\nb'); DROP TABLE run; --"},
+    "counters": {"PAPI_TOT_CYC": 2**53, "e": 0},
     "regions": [{"name": "main", "calls": 1, "runtime": 0.2}, {"name": "loop", "parent": "main", "counters": {"r": 5}}],
     "traces": [{"domain": "cpu", "source": "meter", "seconds": [0, 0.3], "watts": [0.25, 0.5]}],
 }
@@ -50,7 +51,7 @@ def test_a_bad_list_request_is_refused(shared_server, query):
 
 def test_exports_upload_as_duplicates_and_json_lines_loses_nothing(launch):
     source, target = launch(), launch()
-    ids = source.upload([RICH, RICH, {"application": "bare", "system": "s", "runtime": 2, "excluded": "warm-up"}])["ids"]
+    ids = source.upload([RICH, RICH, {"application": "b", "system": "s", "runtime": 2, "excluded": "warm-up"}])["ids"]
     lines = source.get("/runs", format="jsonl")
     assert source.upload(lines)["ids"] == source.upload(source.get("/runs", format="csv"))["ids"] == ids
     target.upload(lines)
@@ -66,20 +67,23 @@ def test_exports_upload_as_duplicates_and_json_lines_loses_nothing(launch):
 def test_an_export_longer_than_a_fetch_is_complete(shared_server):
     ids = upload(shared_server, "long", *({"runtime": n, "system": f"s{n // 150}"} for n in range(1, 701)))
     rows = csv.DictReader(io.StringIO(shared_server.get("/runs", application="long", format="csv", sort="-runtime")))
-    assert [(int(row["id"]), row["system"]) for row in rows] == [(ids[n - 1], f"s{n // 150}") for n in range(700, 0, -1)]
+    assert [(int(row["id"]), row["system"]) for row in rows] == [
+        (ids[n - 1], f"s{n // 150}") for n in range(700, 0, -1)]
 
 
 def test_a_patch_changes_what_it_names_and_derives_the_rest_again(shared_server):
     route = f"/runs/{shared_server.upload(RICH)['ids'][0]}"
     got = shared_server.patch(route, {"input": "k=5", "num_mpi": 8, "version": None, "tags": {"NOTE": None, "new": "x"},
                                       "counters": {"E": 7}, "node_energy_cpu": 3, "runtime": 2})
-    assert (got["parameters"], got["processors"], got["version"], got["tags"]) == ({"k": 5, "m": 1e-7}, 16, None, {"new": "x"})
+    assert (got["parameters"], got["tags"]) == ({"k": 5, "m": 1e-7}, {"new": "x"})
+    assert (got["processors"], got["version"]) == (16, None)
     assert (got["counters"], got["power_cpu"], len(got["regions"])) == ({"PAPI_TOT_CYC": 2**53, "e": 7}, 1.5, 2)
     assert got == shared_server.get(route)
     longer = shared_server.patch(route, {"runtime": 4})
     assert (longer["node_energy_cpu"], longer["warnings"][-1]["code"]) == (6, "power_kept")
     emptied = shared_server.patch(route, {"power_cpu": None, "regions": [{"name": "only", "runtime": 1}], "traces": []})
-    assert (emptied["power_cpu"], len(emptied["regions"]), shared_server.get(f"{route}/traces")["items"]) == (None, 1, [])
+    assert (emptied["power_cpu"], len(emptied["regions"])) == (None, 1)
+    assert shared_server.get(f"{route}/traces")["items"] == []
 
 
 @pytest.mark.parametrize("body", [{}, [], {"owner": "x"}, {"runtme": 1}, {"frequency": 2100}, {"runtime": None}])
@@ -123,7 +127,8 @@ def test_a_private_run_and_its_names_exist_for_owner_and_admin_alone(server):
     ann, bob = server.user("ann"), server.user("bob")
     route = f"/runs/{ann.upload(RICH | {'visibility': 'private'})['ids'][0]}"
     for client, count in [(ann, 1), (server, 1), (bob, 0)]:
-        assert client.count() == len(client.get("/applications")["items"]) == len(client.get("/systems")["items"]) == count
+        assert client.count() == len(client.get("/applications")["items"]) == count
+        assert len(client.get("/systems")["items"]) == count
         assert len(client.get("/counters")["items"]) == 3 * count
         assert ("note" in client.get("/runs", format="csv")) == bool(client.get("/runs", format="jsonl")) == bool(count)
     for method, path, body in [("GET", route, None), ("GET", f"{route}/traces", None), ("PATCH", route, {"nodes": 1}),

@@ -31,7 +31,8 @@ def large_table(application, runtimes):
     return "application,system,runtime,version\n" + "".join(rows)
 
 
-@pytest.mark.parametrize("scope, cycles", [("total", 2e10), ("per_node", 4e10), ("per_processor", 64e10), (None, 64e10)])
+@pytest.mark.parametrize("scope, cycles", [("total", 2e10), ("per_node", 4e10), ("per_processor", 64e10),
+                                           (None, 64e10)])
 def test_the_scaling_factor_is_cycles_per_processor_in_the_api_and_the_view(lab, run, scope, cycles):
     got = stored(lab, run | {"nodes": 2, "num_mpi": 4, "num_omppn": 8, "counter_scope": scope,
                              "counters": {"PAPI_TOT_CYC": 64e10, "PAPI_TOT_INS": 16e10}})
@@ -80,7 +81,8 @@ def test_names_match_ignoring_case_and_keep_their_first_spelling(lab):
     again = lab.upload({"application": " éCLAIR ", "system": "THÉTIS", "counters": {"MY_EVENT": 1}})
     other = stored(lab, {"application": "ÉCLAIR", "system": "thétis", "counters": {"my_event": 2, "z": 1e300}})
     assert again["ids"] == first["ids"]
-    assert (other["application"], other["system"], other["counters"]) == ("Éclair", "Thétis", {"My_Event": 2, "z": 1e300})
+    assert (other["application"], other["system"]) == ("Éclair", "Thétis")
+    assert other["counters"] == {"My_Event": 2, "z": 1e300}
 
 
 def test_the_query_fills_only_what_the_body_lacks(lab, run):
@@ -159,12 +161,14 @@ def test_stored_identities_never_change(server):
     server.upload({"application": "lu", "system": "Thétis", "input": "n=8", "started_at": "2025-03-31T14:30:00Z",
                    "num_mpi": 2, "runtime": 1.5, "power_cpu": 90, "tags": {"a": "b"}, "counters": {"cycles": 3e9}})
     assert server.sql("SELECT identity, g.digest, l.digest FROM run, run_group g, counter_list l").split("|") == [
-        "a", "b", "c"]
+        "6bd51ab0-51b3-092f-b8d2-98786310c08c", "90a53bab-6cfd-7d87-8fee-0e6ae1a5f4b7",
+        "fa633ab9-c351-6c51-c70a-26b1370b15f6"]
 
 
 def test_mummis_runs_upload_once(lab):
     first, again = lab.upload(STREAM.read_bytes(), expect=201), lab.upload(STREAM.read_bytes(), expect=200)
-    assert (first["created"], again["duplicates"], again["ids"], again["upload"]) == (25, 25, first["ids"], first["upload"])
+    assert first["created"] == again["duplicates"] == 25
+    assert (again["ids"], again["upload"]) == (first["ids"], first["upload"])
     assert lab.get(f"/runs/{first['ids'][0]}")["runtime"] == pytest.approx(129.677864)
 
 

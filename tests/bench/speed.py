@@ -1,0 +1,112 @@
+"""Each speed beside its reference, measured in the same run. Usage: speed.py [throughput] [scale] [fitting]"""
+
+import json
+import re
+import subprocess
+import sys
+from statistics import median
+
+from speed_lab import COUNTERS, curl, lab, peak_megabytes, requests_per_second, row, seconds, upload, write_runs
+
+RUNS, ROUNDS = 100_000, 3
+
+
+def compare(what, reference, pairs):
+    """`pairs` holds our rate and the reference's, once a round."""
+    ours, theirs = map(median, zip(*pairs))
+    row(what, f"{ours:,.0f}/s", f"{reference}: {theirs:,.0f}/s", f"{median(a / b for a, b in pairs):.2f}")
+
+
+def bulk(server):
+    table, columns = server.folder / "runs.csv", ", ".join(f"{name} bigint" for name in COUNTERS)
+    server.sql(f"CREATE TABLE public.bare (a text, s text, i text, f float8, t float8, p float8, {columns})")
+
+    def load(seed):
+        write_runs(table, RUNS, seed)
+        theirs = seconds(server.sql, f"\\copy public.bare FROM '{table}' csv header")
+        return RUNS / seconds(upload, server, table), RUNS / theirs
+
+    def export():
+        theirs = seconds(server.sql, f"\\copy public.bare TO '{table}' csv")
+        return RUNS * ROUNDS / seconds(curl, server, "/runs?format=csv"), RUNS * ROUNDS / theirs
+
+    compare(f"CSV upload of {RUNS:,} runs", "`\\copy` in", [load(seed) for seed in range(ROUNDS)])
+    assert server.count() == RUNS * ROUNDS
+    server.sql("VACUUM ANALYZE; CHECKPOINT")
+    compare(f"CSV export of {RUNS * ROUNDS:,} runs", "`\\copy` out", [export() for _ in range(ROUNDS)])
+    row("Peak memory for both", f"{peak_megabytes(server):.0f} MB", "", "")
+
+
+def single_uploads(server, turn):
+    script = server.folder / "insert.sql"
+    script.write_text(f"INSERT INTO public.bare VALUES ('a', 's', 'i', 2.1, 60, 200{', 123456789012' * len(COUNTERS)})")
+    report = subprocess.check_output([server.postgres.bin / "pgbench", "-n", "-Mprepared", "-c8", "-T3", "-f", script,
+                                      server.database], text=True)
+    run = json.dumps({"application": "single", "system": "node", "job_id": f"{turn}.%d", "runtime": 60,
+                      "power_sys": 200, "counters": dict.fromkeys(COUNTERS, 123456789012)})
+    lua = f"sent = 0\nfunction request() sent = sent + 1 return wrk.format('POST', nil, nil, ('{run}'):format(sent)) end"
+    return requests_per_second(server, "/api/v1/runs", lua), float(re.search(r"tps = (\S+)", report)[1])
+
+
+def predictions(server, model):
+    counters = dict.fromkeys(COUNTERS, 10**10) | {"PAPI_TOT_CYC": 15 * 10**10}
+    lua = f"wrk.method = 'POST'\nwrk.body = '{json.dumps({'runtime': 60, 'frequency': 2.1, 'counters': counters})}'"
+    return (requests_per_second(server, f"/api/v1/models/{model['id']}/predict", lua),
+            requests_per_second(server, "/healthz"))
+
+
+def throughput():
+    with lab() as server:
+        bulk(server)
+        compare("Single JSON uploads, 8 connections", "pgbench", [single_uploads(server, n) for n in range(ROUNDS)])
+        model = server.fit(select={"application": "app7"}, targets=["power_sys"], method="mummi")
+        compare("Predictions, `mummi`, 8 connections", "`/healthz`", [predictions(server, model) for _ in range(ROUNDS)])
+
+
+def page_milliseconds(server, **query):
+    return 1000 * median(seconds(server.request, "GET", "/runs", application="app7", **query) for _ in range(41))
+
+
+def pages(server, count):
+    server.sql("VACUUM ANALYZE; CHECKPOINT")
+    return page_milliseconds(server), page_milliseconds(server, cursor=count - 60_000)
+
+
+def scale():
+    with lab() as server:
+        table = server.folder / "runs.csv"
+        small_rate = RUNS / seconds(upload, server, write_runs(table, RUNS, 0))
+        small_pages = pages(server, RUNS)
+        upload(server, write_runs(table, 9 * RUNS, 1))
+        for name, large, small in zip(["First", "Deep"], pages(server, 10 * RUNS), small_pages):
+            row(f"{name} page of an application, 1,000,000 runs stored", f"{large:.1f} ms",
+                f"100,000 stored: {small:.1f} ms", f"{small / large:.2f}")
+        size = server.sql("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables")
+        row("Storage a run, indexes included", f"{int(size) / (10 * RUNS):.0f} bytes", "", "")
+    with lab() as server:
+        rate = 20 * RUNS / seconds(upload, server, write_runs(server.folder / "runs.csv", 20 * RUNS, 2))
+        compare("CSV upload of 2,000,000 runs", "of 100,000", [(rate, small_rate)])
+        row("Peak memory for it", f"{peak_megabytes(server):.0f} MB", "", "")
+
+
+def fitting():
+    with lab() as server:
+        upload(server, write_runs(server.folder / "runs.csv", RUNS, 0))
+        server.sql("VACUUM ANALYZE")
+        idle = page_milliseconds(server)
+        request = {"training_set": server.post("/training-sets", {"select": {"system": "node"}}, wait=60)["id"],
+                   "targets": ["power_sys"]}
+        row("`auto` fit of one target on 100,000 runs", f"{seconds(server.fit, **request):.0f} s", "", "")
+        row("Peak memory for it", f"{peak_megabytes(server):.0f} MB", "", "")
+        jobs = [server.post("/models", request)["job"] for _ in range(8)]
+        busy = page_milliseconds(server)
+        assert server.get(f"/jobs/{jobs[-1]}")["status"] in ("queued", "running")
+        row("A page while every worker fits", f"{busy:.1f} ms", f"idle: {idle:.1f} ms", f"{idle / busy:.2f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (throughput, scale, fitting)}
+    row("what", "Joulebook", "reference", "speed against it")
+    row(*["---"] * 4)
+    for chosen in sys.argv[1:] or parts:
+        parts[chosen]()
