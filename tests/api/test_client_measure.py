@@ -1,0 +1,274 @@
+"""joulebook measure: the command is left alone, and only what was measured is stored.
+
+perf's software events and PAPI's software-defined events are real. Hardware counters, powercap, nvidia-smi and the
+launchers are stand-ins that the tests write.
+"""
+
+import os
+import pty
+import signal
+import subprocess
+import time
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from shell import Shell, dead_address
+from support import wait_until
+
+SLURM = {"SLURM_JOB_ID": "4711", "SLURM_JOB_NUM_NODES": "2", "SLURM_NTASKS": "8", "SLURM_CPUS_PER_TASK": "4",
+         "SLURM_CLUSTER_NAME": "theta", "SLURMD_NODENAME": "n01"}
+
+# A processor with three counters, on which an event eN counts N thousand and cycles count a million.
+HARDWARE_PERF = r"""
+out=/dev/stderr
+while [ "$1" != -- ]; do case $1 in -x) x=$2;; -e) events=$2;; -o) out=$2;; esac; shift; done
+shift; "$@"
+case $events in *unknown*) exit 129;; {*,*,*,*}) full='<not counted>';; esac
+for event in $(echo "$events" | tr '{},' '   '); do
+    case $event in e[0-9]) count=${event#e}000;; *) count=1000000;; esac
+    echo "${full:-$count}$x$x$event${x}1000${x}100.00$x$x"
+done > "$out"
+"""
+
+INSTRUMENTED = r"""
+#include <papi.h>
+#include <sde_lib.h>
+static long long items;
+int main(void) {
+    papi_sde_register_counter(papi_sde_init("demo"), "items", PAPI_SDE_RO | PAPI_SDE_DELTA, PAPI_SDE_long_long, &items);
+    PAPI_hl_region_begin("solve");
+    items += 500;
+    return PAPI_hl_region_end("solve");
+}
+"""
+
+
+@pytest.fixture
+def shell(tmp_path, shared_server):
+    return Shell(tmp_path, shared_server)
+
+
+def add_zone(shell, number, name, microjoules, kind="intel-rapl"):
+    folder = f"sys/class/powercap/{kind}:{number}"
+    shell.write(f"{folder}/name", f"{name}\n")
+    shell.write(f"{folder}/max_energy_range_uj", "100000000\n")
+    return shell.write(f"{folder}/energy_uj", f"{microjoules}\n")
+
+
+def advance(zone, microjoules):
+    """In one step, as the kernel's file changes."""
+    return f"echo {microjoules} > {zone}.new; mv {zone}.new {zone}; "
+
+
+def test_input_output_and_environment_pass_through(shell):
+    before = time.time()
+    shell.program("perf", HARDWARE_PERF)
+    done = shell.measure('cat; echo "$PATH ${LC_ALL-none}"; ls /proc/$$/fd; echo oops >&2', "--quiet", counters=True,
+                         text="in\n")
+    assert (done.stdout, done.stderr) == (f"in\n{shell.env['PATH']} none\n0\n1\n2\n", "oops\n")
+    assert before <= datetime.fromisoformat(shell.run()["started_at"]).timestamp() <= time.time()
+    assert shell.parcels() == []
+
+
+@pytest.mark.parametrize("script, status", [("exit 7", 7), ("kill -SEGV $$", -signal.SIGSEGV), ("exec ./absent", 127)])
+def test_a_failure_is_passed_on_and_not_stored(shell, script, status):
+    assert "no run is stored" in shell.measure(script, "--repeat", 2, expect=status).stderr
+    assert shell.runs() == [] and shell.parcels() == []
+
+
+def test_a_missing_program_gives_the_shells_status(shell):
+    assert "cannot run absent" in shell("measure", "--counter-tool", "none", "absent", "--help", expect=127).stderr
+
+
+def test_signals_reach_the_command_and_an_interrupted_run_is_not_stored(shell):
+    script = "trap 'echo usr1' USR1; trap 'exit 0' TERM; echo ready; while :; do sleep 0.01; done"
+    process = shell.start(*shell.measuring(script, "--repeat", 2))
+    assert process.stdout.readline() == "ready\n"
+    process.send_signal(signal.SIGUSR1)
+    assert process.stdout.readline() == "usr1\n"
+    process.terminate()
+    assert "interrupted" in shell.finish(process).stderr
+    assert shell.runs() == []
+
+
+def test_ctrl_c_ends_the_command_and_then_the_client_alike(shell):
+    keyboard, terminal = pty.openpty()
+    process = shell.start(*shell.measuring("echo ready; exec sleep 60"), start_new_session=True,
+                          preexec_fn=lambda: os.close(os.open(os.ttyname(terminal), os.O_RDWR)))
+    assert process.stdout.readline() == "ready\n"
+    os.write(keyboard, b"\x03")
+    shell.finish(process, -signal.SIGINT)
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_killing_the_client_kills_the_command(shell):
+    process = shell.start(*shell.measuring("echo ready; exec sleep 600"))
+    assert process.stdout.readline() == "ready\n"
+    process.kill()
+    shell.finish(process, -signal.SIGKILL)  # returns only when the command has let go of the pipes
+
+
+def test_real_perf_counts_the_commands_children(shell):
+    if subprocess.run(["perf", "stat", "-e", "task-clock", "true"], capture_output=True).returncode:
+        pytest.skip("perf may not count here")
+    touch_pages = "dd if=/dev/zero of=/dev/null bs=4M count=1 2>/dev/null; true"
+    done = shell.measure(touch_pages, "--events", "page-faults,duration_time", counters=True)
+    counters = {name.removesuffix(":u"): count for name, count in shell.run()["counters"].items()}
+    assert counters["page-faults"] > 50 and all(counters.values()) and "duration_time" not in counters
+    assert ("PAPI_TOT_CYC" in counters) != ("no hardware counters" in done.stderr)
+
+
+def test_the_runtime_lies_within_the_time_that_perf_was_ready(shell):
+    shell.program("perf", 'case "$*" in *" -p "*) sleep 0.1; date +%s.%N > ready;; esac\n'
+                  + HARDWARE_PERF + "date +%s.%N > ended; [ $x != , ] || sleep 0.1")
+    shell.measure("sleep 0.05", "--events", "e1", counters=True)
+    ready, ended = (float((shell.home / name).read_text()) for name in ("ready", "ended"))
+    assert 0.05 <= shell.run()["runtime"] <= ended - ready
+
+
+def test_events_are_dealt_to_the_passes_they_need_and_all_wait_in_the_spool(shell):
+    shell.program("perf", HARDWARE_PERF)
+    with dead_address() as url:
+        done = shell.measure("echo ran", "--events", "e1,e2,unknown,e3,e4,e5", "--passes", 9, "--url", url,
+                             counters=True)
+    assert done.stdout == "ran\n" * 3 and "cannot count unknown" in done.stderr
+    shell("sync")
+    run = shell.run()
+    assert run["counters"] == pytest.approx({"PAPI_TOT_CYC": 1e6} | {f"e{n}": n * 1000 for n in range(1, 6)})
+
+
+def test_without_passes_the_command_runs_once_and_estimates_are_announced(shell):
+    shell.program("perf", HARDWARE_PERF)
+    done = shell.measure("echo ran", "--events", "e1,e2,e3", counters=True)
+    assert done.stdout == "ran\n" and "--passes" in done.stderr
+    assert len(shell.run()["counters"]) == 4
+
+
+def test_what_cannot_be_measured_is_said_once_and_left_out(shell):
+    shell.program("perf", "echo 'Consider adjusting /proc/sys/kernel/perf_event_paranoid' >&2; exit 255")
+    said = shell.measure("true", "--repeat", 2, counters=True).stderr
+    assert said.count("sysctl kernel.perf_event_paranoid") == 1 and said.count("RAPL") == 1
+    runs = shell.runs()
+    assert len(runs) == 2
+    assert not any(run.get(name) for run in runs for name in ("counters", "power_cpu", "power_gpu", "frequency"))
+
+
+def test_real_papi_rank_files_make_one_run_with_the_wall_time(shell):
+    subprocess.run(["cc", "-o", shell.home / "app", shell.write("app.c", INSTRUMENTED), "-lpapi", "-lsde"], check=True)
+    shell.program("mpirun", "for rank in 0 1; do mkdir $rank; PMI_RANK=$rank PAPI_OUTPUT_DIRECTORY=$rank ./app; done\n"
+                  'mkdir "$PAPI_OUTPUT_DIRECTORY/papi_hl_output"; mv ?/*/rank_* "$PAPI_OUTPUT_DIRECTORY"/papi_hl_output')
+    shell.measure("mpirun -np 2 ./app; sleep 0.1", "--events", "sde:::demo::items", counters=True)
+    run = shell.run()
+    assert (run["counters"]["sde:::demo::items"], run["counter_scope"], run["num_mpi"]) == (1000, "total", 2)
+    assert run["runtime"] >= 0.1 and [region["name"] for region in run["regions"]] == ["solve"]
+
+
+def test_stale_rank_files_are_not_taken(shell):
+    shell.write("old/papi_hl_output/rank_000000.json", "{}")
+    done = shell.measure("true", counters=True, env={"PAPI_EVENTS": "PAPI_L2_TCM", "PAPI_OUTPUT_DIRECTORY": "old"})
+    assert "PAPI wrote no rank files" in done.stderr and not shell.run().get("counters")
+
+
+def test_rapl_sums_sockets_over_a_wrap_and_skips_overlapping_zones(shell):
+    first, second = add_zone(shell, 0, "package-0", 99_000_000), add_zone(shell, 1, "package-1", 5_000_000)
+    memory = add_zone(shell, "0:1", "dram", 0)
+    overlapping = [add_zone(shell, "0:0", "core", 0), add_zone(shell, 2, "psys", 0),
+                   add_zone(shell, 0, "package-0", 0, "intel-rapl-mmio")]
+    script = advance(first, 2_000_000) + advance(second, 9_000_000) + advance(memory, 1_500_000)
+    shell.measure(script + "".join(advance(zone, 8_000_000) for zone in overlapping) + "sleep 0.1", "--interval", 0.02)
+    run = shell.run()
+    assert (run["node_energy_cpu"], run["node_energy_mem"]) == pytest.approx((7, 1.5), rel=1e-4)
+    assert run.get("power_sys") is None
+    assert {trace["domain"] for trace in shell.server.get(f"/runs/{run['id']}/traces")["items"]} == {"cpu", "mem"}
+
+
+def test_half_the_sockets_or_a_still_counter_is_no_power(shell):
+    first, second = add_zone(shell, 0, "package-0", 0), add_zone(shell, 1, "package-1", 0)
+    add_zone(shell, "0:0", "dram", 77)
+    said = shell.measure(advance(first, 2_000_000) + f"rm {second}; sleep 0.03").stderr
+    assert "no cpu power: cannot read" in said and "no mem power" in said
+    assert (shell.run().get("power_cpu"), shell.run().get("power_mem")) == (None, None)
+
+
+@pytest.mark.parametrize("rounds, second, watts", [("while :", "50.25", 150.25), ("while :", "[N/A]", None),
+                                                   ("for _ in 1 2", "50.25", None)])
+def test_gpu_power_is_the_sum_of_all_gpus_for_the_whole_run_or_absent(shell, rounds, second, watts):
+    shell.program("nvidia-smi", f"{rounds}; do echo '0, 100.00'; echo '1, {second}'; sleep 0.01; done")
+    shell.measure("sleep 0.2" if "for" in rounds else "sleep 0.05")
+    assert shell.run().get("power_gpu") == pytest.approx(watts, rel=1e-4)
+
+
+@pytest.mark.parametrize("governor, lowest, highest, ghz", [
+    ("userspace", 800, 3000, 1.8), ("powersave", 2100, 2100, 2.1), ("performance", 800, 2400, 2.4),
+    ("performance", 800, 3000, None), ("ondemand", 800, 2400, None)])
+def test_frequency_is_stored_only_where_it_is_held(shell, governor, lowest, highest, ghz):
+    for cpu in os.sched_getaffinity(0):
+        for name, value in {"scaling_governor": governor, "scaling_setspeed": 1800000, "cpuinfo_max_freq": 3000000,
+                            "scaling_min_freq": lowest * 1000, "scaling_max_freq": highest * 1000}.items():
+            shell.write(f"sys/devices/system/cpu/cpu{cpu}/cpufreq/{name}", f"{value}\n")
+    shell.measure("true")
+    assert shell.run().get("frequency") == ghz
+
+
+@pytest.mark.parametrize("command, variables, expected", [
+    ("srun ./app -n 99", SLURM, (2, 8, 4)),
+    ("srun -N1 --ntasks=2 -c 16 ./app", SLURM, (1, 2, 16)),
+    ("srun --ntasks-per-node 3 ./app", SLURM | {"OMP_NUM_THREADS": "2,1"}, (2, 6, 2)),
+    ("mpirun --bind-to core -np 4 ./app", SLURM, (None, 4, 4)),
+    ("env A=1 mpirun --mca btl self -n 4 ./app", {}, (1, 4, None)),
+    ("mpirun -n 1 ./app : -n 3 ./app", {}, (1, None, None)),
+    ("./app", SLURM, (2, 8, 4)),
+])
+def test_a_launchers_counters_are_never_the_jobs(shell, command, variables, expected):
+    shell.program("perf", HARDWARE_PERF)
+    for name in ("srun", "mpirun", "../app"):
+        shell.program(name, "true")
+    done = shell("measure", "--application", shell.application, "--", *command.split(), env=variables)
+    run = shell.run()
+    assert "no counters" in done.stderr and not run.get("counters")
+    assert (run.get("nodes"), run.get("num_mpi"), run.get("num_omppn"), run["executable"]) == (*expected, "app")
+    assert (run.get("job_id"), run["tags"].get("cluster")) == (("4711", "theta") if variables else (None, None))
+    assert run["tags"]["host"] == os.uname().nodename
+
+
+def test_a_launcher_inside_a_script_is_found_and_a_login_nodes_power_is_not_the_jobs(shell):
+    shell.program("perf", HARDWARE_PERF)
+    shell.program("srun", advance(add_zone(shell, 0, "package-0", 0), 5_000_000) + "sleep 0.3")
+    shell.program("job", "srun -n 16 ./app; true")
+    done = shell.measure("job", "--system", "theta", counters=True)
+    run = shell.run()
+    assert "perf would count srun" in done.stderr and "no power" in done.stderr
+    assert (run["num_mpi"], run.get("counters") or None, run.get("power_cpu")) == (16, None, None)
+
+
+def test_started_once_for_each_rank_it_stores_one_run(shell):
+    for rank in "01":
+        variables = SLURM | {"SLURM_PROCID": rank, "SLURM_STEP_NUM_TASKS": "2", "SLURM_STEP_NUM_NODES": "1"}
+        assert shell.measure("echo ran", counters=True, env=variables).stdout == "ran\n"
+    run = shell.run()
+    assert (run["num_mpi"], run["nodes"], run.get("counters") or None) == (2, 1, None)
+
+
+def test_a_sweep_is_repeated_whole_and_each_run_reads_the_same_input(shell):
+    with open(shell.write("input", "x\n")) as file:
+        done = shell.measure("echo $OMP_NUM_THREADS {n} $(cat)", "--sweep", "threads=1,2", "--sweep", "n=5,7",
+                             "--repeat", 2, stdin=file)
+    grid = [(1, 5), (1, 7), (2, 5), (2, 7)] * 2
+    assert done.stdout.splitlines() == [f"{threads} {n} x" for threads, n in grid]
+    assert [(run["num_omppn"], run["parameters"]["n"]) for run in shell.runs()] == grid
+
+
+@pytest.mark.parametrize("flags, message", [
+    ("--sweep n=1,2", "write {n}"), ("--sweep threads=1,two", "whole number"), ("--nodes many", "--nodes takes"),
+    ("--sweep threads=1 --num-omppn 2", "another flag"), ("--runtime 5", "from the clock"), ("--interval 99", "30")])
+def test_a_slip_in_the_flags_shows_before_the_command_runs(shell, flags, message):
+    done = shell.measure("echo ran", *flags.split(), expect=2)
+    assert done.stdout == "" and message in done.stderr
+
+
+def test_no_tool_outlives_the_client(shell):
+    shell.program("nvidia-smi", "echo $$ > gpu.pid; while :; do echo '0, 1'; sleep 0.01; done")
+    shell.measure("exit 3", expect=3)
+    wait_until(lambda: not Path("/proc", (shell.home / "gpu.pid").read_text().strip()).exists(), "nvidia-smi's end")
