@@ -3,11 +3,8 @@
 
 #include <curl/curl.h>
 #include <math.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "command.h"
-#include "files.h"
 #include "output.h"
 #include "terminal.h"
 
@@ -142,24 +139,6 @@ static bool fail_transfer(struct client *client, CURLcode result, const struct t
                                                                 : "");
 }
 
-/* "file:line: field: message", as compilers write it and editors read it. */
-static const char *describe_detail(struct client *client, const json_t *detail, const char *message)
-{
-    const char *file = member_text(detail, "file"), *field = member_text(detail, "field");
-    double line = member_number(detail, "line");
-    struct words parts = {0};
-    if (line > 0)
-        words_add(client, &parts,
-                  arena_printf(&client->arena, "%s%s%.0f", file ? file : "line", file ? ":" : " ", line));
-    else if (file)
-        words_add(client, &parts, file);
-    message = member_text(detail, "message") ? member_text(detail, "message") : message;
-    if (field && !text_starts_with(message, field))
-        words_add(client, &parts, field);
-    words_add(client, &parts, message);
-    return words_join(client, &parts, ": ");
-}
-
 static enum status status_of(long http)
 {
     if (http == 401 || http == 403)
@@ -171,22 +150,18 @@ static enum status status_of(long http)
 
 static bool fail_reply(struct client *client, long http, json_t *reply)
 {
-    const json_t *error = json_object_get(reply, "error"), *details = json_object_get(error, "details");
+    const json_t *error = json_object_get(reply, "error");
     const char *message = member_text(error, "message");
     if (!message)
         return client_fail(client, http == 413 ? STATUS_REFUSED : STATUS_UNREACHABLE,
                            "%s answered with status %ld, and not as a Joulebook server does", client->url, http);
-    struct words lines = {0};
-    for (size_t i = 0; i < json_array_size(details); i++)
-        words_add(client, &lines, describe_detail(client, json_array_get(details, i), message));
-    if (!lines.count)
-        words_add(client, &lines, message);
+    const char *hint = "";
     if (http == 401)
-        words_add(client, &lines, "set JOULEBOOK_TOKEN, or run `joulebook login`");
+        hint = "\nset JOULEBOOK_TOKEN, or run `joulebook login`";
     if (http == 500 && member_text(error, "request_id"))
-        words_add(client, &lines,
-                  arena_printf(&client->arena, "the server's log has more under %s", member_text(error, "request_id")));
-    client_fail(client, status_of(http), "%s", words_join(client, &lines, "\n"));
+        hint = arena_printf(&client->arena, " (%s)", member_text(error, "request_id"));
+    /* The message begins with the file, line and field. */
+    client_fail(client, status_of(http), "%s%s", message, hint);
     client->refusal = reply;
     return false;
 }

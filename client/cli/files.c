@@ -83,6 +83,16 @@ bool file_copy(struct client *client, FILE *source, const char *path)
     return fill(client, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), source, path);
 }
 
+bool file_duplicate(struct client *client, const char *original, const char *path)
+{
+    FILE *source = fopen(original, "re");
+    if (!source)
+        return client_fail_errno(client, "read", original);
+    bool copied = file_copy(client, source, path);
+    fclose(source);
+    return copied;
+}
+
 bool file_write(struct client *client, const char *path, const char *text)
 {
     char *draft = arena_printf(&client->arena, "%s.XXXXXX", path);

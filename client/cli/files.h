@@ -15,9 +15,10 @@ const char *file_read(struct client *client, const char *path);
 /* Reads a file that holds one number. Allocates nothing, so that it suits a sampling loop. */
 bool file_read_number(const char *path, double *value);
 
-/* Both are on disk when they return. file_write() replaces the file in one step. */
+/* Each is on disk when it returns. file_write() replaces the file in one step. */
 bool file_write(struct client *client, const char *path, const char *text);
 bool file_copy(struct client *client, FILE *source, const char *path);
+bool file_duplicate(struct client *client, const char *original, const char *path);
 
 bool file_write_json(struct client *client, const char *path, const json_t *value);
 json_t *file_read_json(struct client *client, const char *path);

@@ -23,6 +23,10 @@
 #define MANIFEST "request.json"
 #define REFUSAL "refused.txt"
 #define OPEN_PREFIX ".open-"
+#define SENT_PREFIX ".sent-"
+
+/* Longer than any job runs. */
+enum { ABANDONED_AFTER_S = 90 * 24 * 3600 };
 
 static const double RETRY_S = 3, FIRST_PAUSE_S = 0.2, LONGEST_PAUSE_S = 10;
 
@@ -108,11 +112,7 @@ static const char *pack_file(struct client *client, const struct parcel *parcel,
     if (!folder || !folder_make(client, folder))
         return NULL;
     const char *copy = path_join(client, folder, name);
-    FILE *source = fopen(path, "re");
-    bool copied = source ? file_copy(client, source, copy) : client_fail_errno(client, "read", path);
-    if (source)
-        fclose(source);
-    return copied ? copy + strlen(inside) : NULL;
+    return file_duplicate(client, path, copy) ? copy + strlen(inside) : NULL;
 }
 
 static json_t *pack(struct client *client, const struct parcel *parcel)
@@ -186,7 +186,7 @@ json_t *parcel_deliver(struct client *client, const struct parcel *parcel, doubl
     if (reply) {
         /* Hidden first, so that no other `sync` meets it half removed. */
         const char *hidden =
-            arena_printf(&client->arena, "%s/.sent-%s", settings_spool(client), path_base(parcel->folder));
+            arena_printf(&client->arena, "%s/" SENT_PREFIX "%s", settings_spool(client), path_base(parcel->folder));
         if (rename(parcel->folder, hidden) == 0)
             folder_remove(hidden);
     } else if (client->refusal && client->status != STATUS_UNREACHABLE) {
@@ -233,4 +233,15 @@ struct words spool_list(struct client *client)
         if (lstat(all.items[i], &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid())
             words_add(client, &own, all.items[i]);
     return own;
+}
+
+void spool_tidy(struct client *client)
+{
+    for (const char *const *pattern = NAMES(OPEN_PREFIX "??????", SENT_PREFIX "*Z-??????"); *pattern; pattern++) {
+        struct words folders = folder_list(client, settings_spool(client), *pattern);
+        struct stat status;
+        for (size_t i = 0; i < folders.count; i++)
+            if (lstat(folders.items[i], &status) == 0 && time(NULL) - status.st_mtime > ABANDONED_AFTER_S)
+                folder_remove(folders.items[i]);
+    }
 }

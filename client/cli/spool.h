@@ -35,6 +35,9 @@ void parcel_report_kept(struct client *client, const struct parcel *parcel, cons
 /* The folders of this user's parcels, oldest first. */
 struct words spool_list(struct client *client);
 
+/* Removes the hidden folders that jobs killed long ago left behind. */
+void spool_tidy(struct client *client);
+
 /* False while another process delivers it. This only saves work, so a file system without locks is no obstacle. The
  * caller closes *lock unless it is -1. */
 bool parcel_claim(struct client *client, const char *folder, int *lock);

@@ -165,6 +165,16 @@ def test_real_papi_rank_files_make_one_run_with_the_wall_time(shell):
     assert run["runtime"] >= 0.1 and [region["name"] for region in run["regions"]] == ["solve"]
 
 
+def test_each_papi_pass_keeps_its_files_in_the_users_own_folder(shell):
+    shell.write("rank.json", '{"threads": {"0": {"regions": {"0": {"name": "main", "parent_region_id": "-1", '
+                '"cycles": "9", "real_time_nsec": "9000", "PAPI_TOT_CYC": "100", "EVENT": "7"}}}}}')
+    script = ("mkdir -p own/new; mv own/papi_hl_output own/$$; mv own/new own/papi_hl_output; "
+              "sed s/EVENT/${PAPI_EVENTS#*,}/ rank.json > own/papi_hl_output/rank_000000.json")
+    shell.measure(script, "--events", "PAPI_L1_DCM,PAPI_BR_INS", "--passes", 2, "--events-per-pass", 1, counters=True,
+                  env={"PAPI_OUTPUT_DIRECTORY": "own"})
+    assert shell.run()["counters"] == pytest.approx({"PAPI_TOT_CYC": 100, "PAPI_L1_DCM": 7, "PAPI_BR_INS": 7})
+
+
 def test_stale_rank_files_are_not_taken(shell):
     shell.write("old/papi_hl_output/rank_000000.json", "{}")
     done = shell.measure("true", counters=True, env={"PAPI_EVENTS": "PAPI_L2_TCM", "PAPI_OUTPUT_DIRECTORY": "old"})

@@ -2,6 +2,7 @@
 
 import http.server
 import json
+import os
 import shutil
 import threading
 
@@ -75,6 +76,13 @@ def test_a_damaged_parcel_does_not_hold_up_the_others(shell):
     (shell.parcels()[0] / "request.json").write_text("[{")
     assert "request.json:1" in shell("sync", expect=3).stderr
     assert len(shell.runs()) == 1
+
+
+def test_sync_clears_away_only_what_a_job_abandoned_long_ago(shell):
+    old, running = (shell.write(f"{shell.spool}/.open-{name}/perf.csv", "").parent for name in ("aaaaaa", "bbbbbb"))
+    os.utime(old, (0, 0))
+    shell("sync")
+    assert shell.parcels() == [running]
 
 
 def test_a_bad_token_loses_nothing(shell):

@@ -63,6 +63,12 @@ static json_t *describe(struct session *session, const struct execution *executi
         member_set_text(defaults, "tag:power_measured_on", machine_host(client));
         client_note(client, "power is that of %s alone, and stands for each of the job's nodes", machine_host(client));
     }
+    if (execution->power_file && job_shares_node()) {
+        member_set_text(defaults, "tag:shared_node", "yes");
+        client_note(
+            client,
+            "power is the whole node's, of which this job has only a part; use sbatch --exclusive, or --no-power");
+    }
     json_object_update_missing(fields, defaults);
     return fields;
 }

@@ -74,6 +74,7 @@ static bool synchronize(struct client *client)
         return list_waiting(client, &folders);
     if (!spool_retry_s(client, &retry_s))
         return false;
+    spool_tidy(client);
     struct tally tally = {.items = client_keep(client, json_array())};
     for (size_t i = 0; i < folders.count && !tally.waiting; i++) {
         int lock = -1;

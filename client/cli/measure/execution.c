@@ -76,6 +76,20 @@ static void save_trace(struct client *client, struct execution *execution, struc
         terminal_say(TONE_WARNING, "no power: %s", client_recover(client));
 }
 
+/* In the user's own folder, the next pass would move them away. */
+static struct words copy_ranks(struct client *client, const struct words *ranks, const char *folder)
+{
+    struct words copies = {0};
+    for (size_t i = 0; i < ranks->count; i++) {
+        words_add(client, &copies, path_join(client, folder, path_base(ranks->items[i])));
+        if (!file_duplicate(client, ranks->items[i], copies.items[i])) {
+            terminal_say(TONE_WARNING, "no counters: %s", client_recover(client));
+            return (struct words){0};
+        }
+    }
+    return copies;
+}
+
 bool execution_run(struct client *client, struct execution *execution)
 {
     const struct counting *counting = execution->counting;
@@ -106,7 +120,8 @@ bool execution_run(struct client *client, struct execution *execution)
     struct words ranks = papi_collect(client, &papi);
     if (tool == COUNT_PAPI) {
         papi_note_missing(client, events, &ranks);
-        execution->counter_files = ranks;
+        execution->counter_files =
+            variable("PAPI_OUTPUT_DIRECTORY") ? copy_ranks(client, &ranks, execution->folder) : ranks;
     } else if (ranks.count && !flag_given(client, "counter_tool")) {
         client_note(client, "the command wrote PAPI's rank files in %s; --counter-tool papi stores those", papi.folder);
     }

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../files.h"
 #include "base/number.h"
@@ -162,7 +163,17 @@ static bool stays_on_this_node(const struct job *job)
 bool job_runs_here(const struct job *job)
 {
     /* Slurm sets this on a node of the job, and not in the login node's shell that salloc starts. */
-    return stays_on_this_node(job) || variable("SLURMD_NODENAME");
+    if (variable("SLURMD_NODENAME"))
+        return true;
+    /* PBS runs a job's script on its first node, except where aprun is the launcher. */
+    return stays_on_this_node(job) || (variable("PBS_JOBID") && text_index(job->launcher, local_launchers) >= 0);
+}
+
+bool job_shares_node(void)
+{
+    /* Half, since Slurm may count cores where the kernel counts hardware threads. */
+    long given = count_in(variable("SLURM_CPUS_ON_NODE"));
+    return given && 2 * given < sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 static long allocated_ranks(void)

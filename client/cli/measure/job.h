@@ -20,6 +20,9 @@ void job_watch(struct client *client, struct job *job, pid_t command);
 /* Whether the command's work is done, at least in part, on this node. */
 bool job_runs_here(const struct job *job);
 
+/* Whether Slurm gave the job only a part of this node. */
+bool job_shares_node(void);
+
 /* Why perf, which follows one process and its children, would not count the job; NULL if it would. */
 const char *job_hidden_from_perf(struct client *client, const struct job *job, const json_t *fields);
 
