@@ -203,8 +203,8 @@ bool api_download(struct client *client, const struct request *request, FILE *ou
 json_t *api_list(struct client *client, const char *path, json_t *query, double limit)
 {
     json_t *whole = NULL;
-    for (double left = limit; left > 0; left = limit - (double)json_array_size(json_object_get(whole, "items"))) {
-        json_object_set_new(query, "limit", json_real(fmin(left, PAGE_MAX)));
+    for (size_t got = 0; (double)got < limit; got = json_array_size(json_object_get(whole, "items"))) {
+        json_object_set_new(query, "limit", json_real(fmin(limit - (double)got, PAGE_MAX)));
         json_t *page = api_get(client, path, query), *cursor = json_object_get(page, "next_cursor");
         if (!page)
             return NULL;

@@ -55,7 +55,8 @@ def test_login_saves_a_checked_token_for_its_owner_and_its_server_alone(shell):
     saved, bare = shell.home / "config/joulebook/login.json", {"JOULEBOOK_TOKEN": None}
     shell("login", text="wrong\n", env=bare, expect=4)
     assert not saved.exists()
-    assert "as admin" in shell("login", f"{shell.server.url}/api/v1/", text=f" {shell.server.token}\r\n", env=bare).stdout
+    done = shell("login", f"{shell.server.url}/api/v1/", text=f" {shell.server.token}\r\n", env=bare)
+    assert "as admin" in done.stdout
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600 and json.loads(saved.read_text())["url"] == shell.server.url
     shell("runs", env=bare | {"JOULEBOOK_URL": None})
     shell("runs", "--url", shell.server.url.replace("127.0.0.1", "127.1"), env=bare, expect=4)
@@ -74,7 +75,7 @@ def test_upload_takes_files_and_standard_input_and_repeats_safely(shell):
 def test_a_refusal_names_the_file_and_line_and_stores_nothing(shell):
     files = [shell.write("good.csv", "system,runtime\nx,1\n"), shell.write("bad.csv", "system,runtime\nx,1\nx,-2\n")]
     done = shell("upload", "--json", "--application", shell.application, *files, expect=3)
-    assert "bad.csv:3: runtime" in done.stderr and json.loads(done.stdout)["error"]["details"][0]["line"] == 3
+    assert "bad.csv, line 3" in done.stderr and json.loads(done.stdout)["error"]["details"][0]["line"] == 3
     assert shell.runs() == [] and shell.parcels() == []
 
 
@@ -140,7 +141,8 @@ def test_a_counter_model_is_fitted_read_and_asked(shell, stream_run):
 
 
 def test_a_scaling_model_predicts_and_recommends(shell):
-    upload(shell, *({"nodes": 1, "num_omppn": n, "runtime": 64 / n, "power_sys": 100 + n} for n in (1, 2, 4, 8, 16, 32)))
+    upload(shell, *({"nodes": 1, "num_omppn": n, "runtime": 64 / n, "power_sys": 100 + n}
+                    for n in (1, 2, 4, 8, 16, 32)))
     model = shell.json("fit", "--application", shell.application, "--nodes", 1, "--kind", "scaling")["id"]
     [prediction] = shell.json("predict", model, "--num-omppn", 10)["predictions"]
     assert prediction["runtime"]["value"] == pytest.approx(6.4, rel=0.01)

@@ -158,7 +158,7 @@ def test_what_cannot_be_measured_is_said_once_and_left_out(shell):
 def test_real_papi_rank_files_make_one_run_with_the_wall_time(shell):
     subprocess.run(["cc", "-o", shell.home / "app", shell.write("app.c", INSTRUMENTED), "-lpapi", "-lsde"], check=True)
     shell.program("mpirun", "for rank in 0 1; do mkdir $rank; PMI_RANK=$rank PAPI_OUTPUT_DIRECTORY=$rank ./app; done\n"
-                  'mkdir "$PAPI_OUTPUT_DIRECTORY/papi_hl_output"; mv ?/*/rank_* "$PAPI_OUTPUT_DIRECTORY"/papi_hl_output')
+                  'out=$PAPI_OUTPUT_DIRECTORY/papi_hl_output; mkdir "$out"; mv ?/*/rank_* "$out"')
     shell.measure("mpirun -np 2 ./app; sleep 0.1", "--events", "sde:::demo::items", counters=True)
     run = shell.run()
     assert (run["counters"]["sde:::demo::items"], run["counter_scope"], run["num_mpi"]) == (1000, "total", 2)
