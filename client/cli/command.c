@@ -18,14 +18,6 @@ const struct flag common_flags[] = {
 /* Each takes NAME=VALUE and sets the field "param:NAME", and so on. */
 static const char *const named_fields[] = {"param", "tag", "counter", NULL};
 
-const struct field *command_find_field(const char *name)
-{
-    for (const struct field *field = run_fields; field->name; field++)
-        if (text_equal(field->name, name))
-            return field;
-    return NULL;
-}
-
 static const struct flag *find_flag(const struct flag *flags, const char *name)
 {
     for (; flags && flags->name; flags++)
@@ -83,7 +75,7 @@ static bool refuse_repeat(struct client *client, const char *name)
 /* Checked here as well as by the server, so that a slip shows before a long command is measured and not after. */
 bool command_set_field(struct client *client, json_t *fields, const char *name, const char *value)
 {
-    const struct field *field = command_find_field(name);
+    const struct field *field = field_find(name);
     enum field_type type = field ? field->type : text_starts_with(name, "tag:") ? FIELD_TEXT : FIELD_NUMBER;
     double number = 0;
     int64_t whole = 0;
@@ -164,7 +156,7 @@ static bool take_argument(struct client *client, const struct command *command, 
     const char *name = replace_all(arena_text(&client->arena, typed + strspn(typed, "-")), '-', '_');
     const struct flag *flag = find_flag(command->flags, name);
     flag = flag ? flag : find_flag(common_flags, name);
-    bool is_field = command->fields && (command_find_field(name) || text_index(name, named_fields) >= 0);
+    bool is_field = command->fields && (field_find(name) || text_index(name, named_fields) >= 0);
     if (!text_starts_with(word, "--") || (!flag && !is_field))
         return refuse_flag(client, command, typed, name);
     if (flag && flag->type == FLAG_SWITCH) {

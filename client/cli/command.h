@@ -50,8 +50,6 @@ bool command_split_pair(struct client *client, const char *flag, const char *pai
 /* "--num-mpi" for "num_mpi". */
 const char *command_spelling(struct client *client, const char *name);
 
-const struct field *command_find_field(const char *name); /* or NULL */
-
 bool flag_given(const struct client *client, const char *name);
 const char *flag_text(const struct client *client, const char *name); /* or NULL */
 double flag_number(const struct client *client, const char *name, double fallback);
@@ -73,6 +71,10 @@ bool command_copy_pairs(struct client *client, const char *flag, bool lists, jso
 #define UPLOAD_FLAG \
     { \
         "upload", FLAG_WHOLE, "ID", "only the runs of this upload" \
+    }
+#define OWNER_FLAG \
+    { \
+        "owner", FLAG_TEXT, "USER", "only this user's runs" \
     }
 #define SELECTING_FIELDS "Fields that select runs"
 

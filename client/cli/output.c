@@ -74,7 +74,7 @@ const char *output_brief(struct client *client, const json_t *value)
 
 const char *output_unit(const char *name)
 {
-    const struct field *field = command_find_field(name);
+    const struct field *field = field_find(name);
     if (field)
         return field->unit;
     if (strstr(name, "energy"))

@@ -111,10 +111,10 @@ static const json_t *await_model(struct client *client, const json_t *model)
 /* In a body, unlike a query, numbers are numbers. */
 static json_t *typed_selection(struct client *client)
 {
-    json_t *selection = command_query(client, NAMES("where", "upload")), *value = NULL;
+    json_t *selection = command_query(client, NAMES("where", "upload", "owner")), *value = NULL;
     const char *name = NULL;
     json_object_foreach (client->fields, name, value) {
-        const struct field *field = command_find_field(name);
+        const struct field *field = field_find(name);
         bool numeric =
             field ? field->type == FIELD_NUMBER || field->type == FIELD_WHOLE : !text_starts_with(name, "tag:");
         double number = 0;
@@ -142,9 +142,9 @@ static bool add_runs(struct client *client, json_t *body)
 static bool fit(struct client *client)
 {
     json_t *body = client_keep(client, json_object()), *selection = typed_selection(client);
-    command_copy_flags(
-        client, body,
-        NAMES("training_set", "region", "kind", "method", "targets", "counters", "max_counters", "parameters", "name"));
+    command_copy_flags(client, body,
+                       NAMES("training_set", "region", "region_parent", "kind", "method", "targets", "counters",
+                             "max_counters", "parameters", "name"));
     if (!add_runs(client, body))
         return false;
     if (json_object_size(selection))
@@ -166,9 +166,11 @@ static bool fit(struct client *client)
 static const struct flag fit_flags[] = {
     WHERE_FLAG,
     UPLOAD_FLAG,
+    OWNER_FLAG,
     {"runs", FLAG_LIST, "ID,ID,...", "these runs"},
     {"training_set", FLAG_WHOLE, "ID", "the runs of this training set"},
     {"region", FLAG_TEXT, "NAME", "model this region of the runs"},
+    {"region_parent", FLAG_TEXT, "NAME", "its parent, where several regions have that name"},
     {"kind", FLAG_TEXT, "KIND", "counters (default): from a run's counters; scaling: from its configuration"},
     {"method", FLAG_TEXT, "METHOD", "auto (default), or mummi for counters"},
     {"targets", FLAG_LIST, "A,B,...", "of runtime, power_sys, power_cpu, power_mem, power_gpu (default: all measured)"},

@@ -44,7 +44,7 @@ static void print_runs(struct client *client, const json_t *runs)
             if (!flag_given(client, "columns") && text_equal(columns.items[k], "parameters") &&
                 member_text(run, "input"))
                 value = NULL;
-            const struct field *field = command_find_field(columns.items[k]);
+            const struct field *field = field_find(columns.items[k]);
             grid_text(&grid, json_is_number(value)
                                  ? output_number(client, json_number_value(value), field ? field->unit : NULL)
                                  : output_brief(client, value));
@@ -77,7 +77,7 @@ static bool list_runs(struct client *client)
         return false;
     double limit = flag_given(client, "all") ? INFINITY : flag_number(client, "limit", DEFAULT_LIMIT);
     const json_t *reply =
-        api_list(client, "/runs", command_query(client, NAMES("where", "upload", "sort", "count")), limit);
+        api_list(client, "/runs", command_query(client, NAMES("where", "upload", "owner", "sort", "count")), limit);
     if (!reply || output_as_json(client, reply))
         return reply;
     const json_t *runs = json_object_get(reply, "items");
@@ -94,6 +94,7 @@ static bool list_runs(struct client *client)
 static const struct flag runs_flags[] = {
     WHERE_FLAG,
     UPLOAD_FLAG,
+    OWNER_FLAG,
     SORT_FLAG,
     {"limit", FLAG_WHOLE, "N", "show at most N runs (default 100)"},
     {"all", FLAG_SWITCH, NULL, "show every run"},
@@ -133,7 +134,7 @@ static bool download_to(struct client *client, const struct request *request, co
 static bool export_runs(struct client *client)
 {
     const char *path = flag_text(client, "output"), *suffix = path ? strrchr(path, '.') : NULL;
-    json_t *query = command_query(client, NAMES("where", "upload", "sort", "format", "regions", "normalized"));
+    json_t *query = command_query(client, NAMES("where", "upload", "owner", "sort", "format", "regions", "normalized"));
     if (!flag_given(client, "format"))
         member_set_text(query, "format", flag_given(client, "json") || text_equal(suffix, ".jsonl") ? "jsonl" : "csv");
     if (text_index(member_text(query, "format"), NAMES("csv", "jsonl")) < 0)
@@ -146,6 +147,7 @@ static bool export_runs(struct client *client)
 static const struct flag export_flags[] = {
     WHERE_FLAG,
     UPLOAD_FLAG,
+    OWNER_FLAG,
     SORT_FLAG,
     {"format", FLAG_TEXT, "NAME", "csv (default), or jsonl, which keeps regions and traces too"},
     {"regions", FLAG_SWITCH, NULL, "a row for each region"},

@@ -19,7 +19,8 @@ bool counting_choose(struct client *client, struct counting *counting);
 /* Fills the passes, or falls back to COUNT_NOTHING with a note that says why. */
 void counting_plan(struct client *client, struct counting *counting);
 
-/* Those of the events that perf can count here; notes the others. `chosen`: the user asked for them. */
+/* Those of the events that perf can count here; notes the others. The first is cycles. `chosen`: the user asked for
+ * the rest. */
 struct words perf_usable(struct client *client, const struct words *events, bool chosen);
 
 /* Whether the processor counts these all at once. */

@@ -119,6 +119,7 @@ struct words perf_usable(struct client *client, const struct words *events, bool
     struct words usable = {0}, lacking = {0};
     if (!perf_works(client))
         return usable;
+    bool has_cycles = true;
     /* One trial settles them all, unless an unknown name fails it or the rows cannot be matched to the events. */
     struct trial all = try_events(client, words_join(client, events, ","));
     for (size_t i = 0; i < events->count; i++) {
@@ -128,17 +129,17 @@ struct words perf_usable(struct client *client, const struct words *events, bool
                         event);
         else if (all.rows.count == events->count ? row_is_usable(all.rows.items[i], event) : is_usable(client, event))
             words_add(client, &usable, event);
+        else if (i == 0)
+            has_cycles = false;
         else
             words_add(client, &lacking, event);
     }
-    if (lacking.count && lacking.items[0] == events->items[0])
-        client_note(client,
-                    "perf cannot count %s here: the kernel offers no hardware counters, as in many virtual "
-                    "machines. A run without cycles suits scaling models, not counter models",
+    if (!has_cycles)
+        client_note(client, "perf cannot count cycles: the kernel offers no hardware counters, as in many virtual "
+                            "machines. Such runs suit scaling models, but not counter models");
+    if (lacking.count && (chosen || has_cycles))
+        client_note(client, "perf cannot count %s here; `perf list` shows what it can",
                     words_join(client, &lacking, ", "));
-    else if (lacking.count)
-        client_note(client, "perf cannot count %s here%s", words_join(client, &lacking, ", "),
-                    chosen ? "; `perf list` shows what it can" : "");
     return usable;
 }
 

@@ -5,6 +5,7 @@
 
 #include "../command.h"
 #include "base/text.h"
+#include "run/fields.h"
 
 enum { CONFIGURATIONS_MAX = 10000 };
 
@@ -14,7 +15,7 @@ static const char *field_for(struct client *client, const char *name)
         return "num_omppn";
     if (text_equal(name, "ranks"))
         return "num_mpi";
-    return command_find_field(name) ? name : arena_printf(&client->arena, "param:%s", name);
+    return field_find(name) ? name : arena_printf(&client->arena, "param:%s", name);
 }
 
 static const char *placeholder(struct client *client, const struct axis *axis)
