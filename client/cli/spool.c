@@ -74,16 +74,17 @@ json_t *parcel_send(struct client *client, const struct parcel *parcel, double r
     double id = json_number_value(json_array_get(ids, 0));
     for (size_t i = 1; i < parcel->count; i++) {
         struct request request = parcel->requests[i];
-        request.path = arena_printf(&client->arena, "/runs/%.0f/measurements", id);
+        request.path = arena_printf(&client->arena, "/runs/%.0f%s", id, request.patch ? "" : "/measurements");
         json_t *added = send_patiently(client, &request, retry_s);
         if (!added) {
             json_t *refusal = client->refusal;
-            client_fail(client, (enum status)client->status, "run %.0f is stored, but not its pass %zu: %s", id, i + 1,
-                        buffer_text(&client->failure));
+            client_fail(client, (enum status)client->status, "run %.0f is stored, but not part %zu of its %zu: %s", id,
+                        i + 1, parcel->count, buffer_text(&client->failure));
             client->refusal = refusal;
             return NULL;
         }
-        json_array_extend(json_object_get(reply, "warnings"), json_object_get(added, "warnings"));
+        if (!request.patch)
+            json_array_extend(json_object_get(reply, "warnings"), json_object_get(added, "warnings"));
     }
     return reply;
 }
@@ -126,9 +127,9 @@ static json_t *pack(struct client *client, const struct parcel *parcel)
                 return NULL;
             json_array_append_new(files, json_string(name));
         }
-        json_array_append_new(manifest,
-                              json_pack("{s:s*, s:O*, s:O*, s:O, s:s*}", "path", request->path, "query", request->query,
-                                        "body", request->body, "files", files, "charset", request->charset));
+        json_array_append_new(manifest, json_pack("{s:s*, s:O*, s:O*, s:O, s:s*, s:o*}", "path", request->path, "query",
+                                                  request->query, "body", request->body, "files", files, "charset",
+                                                  request->charset, "patch", request->patch ? json_true() : NULL));
     }
     return manifest;
 }
@@ -142,7 +143,8 @@ static bool unpack(struct client *client, const char *folder, const json_t *mani
         *request = (struct request){.path = member_text(item, "path"),
                                     .query = json_object_get(item, "query"),
                                     .body = json_object_get(item, "body"),
-                                    .charset = member_text(item, "charset")};
+                                    .charset = member_text(item, "charset"),
+                                    .patch = json_is_true(json_object_get(item, "patch"))};
         for (size_t k = 0; json_is_string(json_array_get(files, k)); k++)
             words_add(client, &request->files, path_join(client, folder, json_string_value(json_array_get(files, k))));
     }

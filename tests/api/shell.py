@@ -75,3 +75,11 @@ class Shell:
 
     def parcels(self):
         return sorted(self.spool.glob("*"))
+
+
+def rank_file(**counts):
+    """What PAPI writes for a rank with one region."""
+    region = {"name": "main", "parent_region_id": "-1", "cycles": "9", "real_time_nsec": "2000000000"}
+    region |= {event: str(count) for event, count in counts.items()}
+    header = {"papi_version": "7.0.0.0", "cpu_info": "Test", "max_cpu_rate_mhz": "2000", "min_cpu_rate_mhz": "2000"}
+    return json.dumps(header | {"threads": {"0": {"regions": {"0": region}}}}, indent=2, separators=(",", ":"))

@@ -8,7 +8,7 @@ import shlex
 import stat
 
 import pytest
-from shell import Shell, dead_address
+from shell import Shell, dead_address, rank_file
 from support import ROOT, STREAM
 
 COMMANDS = "login upload measure sync runs show export fit model predict what-if recommend metrics".split()
@@ -80,11 +80,9 @@ def test_a_refusal_names_the_file_and_line_and_stores_nothing(shell):
 
 
 def test_each_folder_of_rank_files_is_a_run_and_a_trace_can_be_added(shell):
-    region = {"name": "main", "parent_region_id": "-1", "cycles": "9", "real_time_nsec": "2000000000"}
-    for folder, cycles in (("a", "100"), ("b", "300")):
-        rank = {"papi_version": "7.0.0.0", "threads": {"0": {"regions": {"0": region | {"PAPI_TOT_CYC": cycles}}}}}
-        for number in range(2):
-            shell.write(f"{folder}/papi_hl_output/rank_00000{number}.json", json.dumps(rank))
+    for folder, cycles in (("a", 100), ("b", 300)):
+        for rank in range(2):
+            shell.write(f"{folder}/papi_hl_output/rank_00000{rank}.json", rank_file(PAPI_TOT_CYC=cycles))
     shell("upload", "--application", shell.application, "--system", "here", "a", "b/papi_hl_output/")
     assert [(run["num_mpi"], run["counters"]["PAPI_TOT_CYC"]) for run in shell.runs()] == [(2, 200), (2, 600)]
     shell("upload", "--run", shell.runs()[0]["id"], text="time [s],sys [W]\n0,200\n1,200\n2,200\n")
@@ -92,10 +90,10 @@ def test_each_folder_of_rank_files_is_a_run_and_a_trace_can_be_added(shell):
 
 
 def test_a_table_is_aligned_has_units_and_cannot_steer_the_terminal(shell):
-    upload(shell, {"runtime": 1234.5678, "input": "日本"}, {"runtime": 0.25, "input": "x", "tags": {"t": "\x1b[2J\n"}})
+    upload(shell, {"runtime": 1234.5678, "input": "日本"}, {"runtime": 0.25, "input": "x", "tags": {"t": "\x1b[2J\nx"}})
     done = shell("runs", "--application", shell.application, "--sort", "-runtime", "--columns",
                  "input,runtime,power_sys,tag:t")
-    assert done.stdout.splitlines() == ["input  runtime  tag:t", "日本    1235 s  -", "x       0.25 s  ?[2J "]
+    assert done.stdout.splitlines() == ["input  runtime  tag:t", "日本    1235 s  -", "x       0.25 s  ?[2J x"]
 
 
 def test_colour_is_for_a_terminal(shell, stream_run):

@@ -6,6 +6,7 @@ launchers are stand-ins that the tests write.
 
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import time
@@ -13,7 +14,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from shell import Shell, dead_address
+from shell import Shell, dead_address, rank_file
 from support import wait_until
 
 SLURM = {"SLURM_JOB_ID": "4711", "SLURM_JOB_NUM_NODES": "2", "SLURM_NTASKS": "8", "SLURM_CPUS_PER_TASK": "4",
@@ -64,8 +65,8 @@ def advance(zone, microjoules):
 def test_input_output_and_environment_pass_through(shell):
     before = time.time()
     shell.program("perf", HARDWARE_PERF)
-    done = shell.measure('cat; echo "$PATH ${LC_ALL-none}"; ls /proc/$$/fd; echo oops >&2', "--quiet", counters=True,
-                         text="in\n")
+    done = shell.measure('cat; echo "$PATH ${LC_ALL-none}"; ls /proc/$$/fd; echo oops >&2', "--quiet",
+                         "--processors", 1, counters=True, text="in\n")
     assert (done.stdout, done.stderr) == (f"in\n{shell.env['PATH']} none\n0\n1\n2\n", "oops\n")
     assert before <= datetime.fromisoformat(shell.run()["started_at"]).timestamp() <= time.time()
     assert shell.parcels() == []
@@ -159,15 +160,20 @@ def test_real_papi_rank_files_make_one_run_with_the_wall_time(shell):
     subprocess.run(["cc", "-o", shell.home / "app", shell.write("app.c", INSTRUMENTED), "-lpapi", "-lsde"], check=True)
     shell.program("mpirun", "for rank in 0 1; do mkdir $rank; PMI_RANK=$rank PAPI_OUTPUT_DIRECTORY=$rank ./app; done\n"
                   'out=$PAPI_OUTPUT_DIRECTORY/papi_hl_output; mkdir "$out"; mv ?/*/rank_* "$out"')
-    shell.measure("mpirun -np 2 ./app; sleep 0.1", "--events", "sde:::demo::items", counters=True)
+    script = advance(add_zone(shell, 0, "package-0", 0), 5_000_000) + "mpirun -np 2 ./app; sleep 0.1"
+    shell.measure(script, "--events", "sde:::demo::items", "--offline", counters=True)
+    [parcel] = shell.parcels()
+    shutil.copytree(parcel, f"{parcel}"[:-6] + "repeat")
+    shell("sync")
     run = shell.run()
+    assert run["node_energy_cpu"] == pytest.approx(5, rel=1e-4)
+    assert "power_duration" not in [warning["code"] for warning in run["warnings"]]
     assert (run["counters"]["sde:::demo::items"], run["counter_scope"], run["num_mpi"]) == (1000, "total", 2)
     assert run["runtime"] >= 0.1 and [region["name"] for region in run["regions"]] == ["solve"]
 
 
 def test_each_papi_pass_keeps_its_files_in_the_users_own_folder(shell):
-    shell.write("rank.json", '{"threads": {"0": {"regions": {"0": {"name": "main", "parent_region_id": "-1", '
-                '"cycles": "9", "real_time_nsec": "9000", "PAPI_TOT_CYC": "100", "EVENT": "7"}}}}}')
+    shell.write("rank.json", rank_file(PAPI_TOT_CYC=100, EVENT=7))
     script = ("mkdir -p own/new; mv own/papi_hl_output own/$$; mv own/new own/papi_hl_output; "
               "sed s/EVENT/${PAPI_EVENTS#*,}/ rank.json > own/papi_hl_output/rank_000000.json")
     shell.measure(script, "--events", "PAPI_L1_DCM,PAPI_BR_INS", "--passes", 2, "--events-per-pass", 1, counters=True,

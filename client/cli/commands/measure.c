@@ -1,7 +1,6 @@
 /* joulebook measure: runs a command and stores the run. Once the command has succeeded, nothing here fails the job. */
+#include <math.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -93,14 +92,26 @@ static bool power_stands(struct client *client, const struct job *job)
     return job_runs_here(job);
 }
 
-static void add_request(struct session *session, const struct execution *execution, struct parcel *parcel)
+static void add_requests(struct session *session, const struct execution *execution, struct parcel *parcel)
 {
     struct client *client = session->client;
-    json_t *query = execution->pass ? client_keep(client, json_object()) : describe(session, execution);
-    member_set_text(query, "runtime", arena_printf(&client->arena, "%.6f", execution->runtime_s));
+    json_t *runtime = client_keep(client, json_pack("{s:f}", "runtime", round(1e6 * execution->runtime_s) / 1e6));
     struct request *request = parcel_add(client, parcel);
-    *request =
-        (struct request){.path = execution->pass ? NULL : "/runs", .query = query, .files = execution->counter_files};
+    *request = (struct request){.query = runtime, .files = execution->counter_files};
+    if (execution->pass > 0)
+        return;
+    json_t *fields = describe(session, execution);
+    json_object_update(fields, runtime);
+    request->path = "/runs";
+    request->query = fields;
+    /* Rank files give a run the time of their regions. The wall time replaces it, before power is joined to it. */
+    if (request->files.count && session->counting.tool == COUNT_PAPI) {
+        *parcel_add(client, parcel) = (struct request){.body = runtime, .patch = true};
+        if (!execution->power_file)
+            return;
+        request = parcel_add(client, parcel);
+        request->query = runtime;
+    }
     if (execution->power_file)
         words_add(client, &request->files, execution->power_file);
     if (!request->files.count)
@@ -137,7 +148,7 @@ static bool run_passes(struct session *session, const struct configuration *conf
             execution.power_file = NULL;
         counted = execution.counter_files.count > 0;
         if (pass == 0 || counted)
-            add_request(session, &execution, parcel);
+            add_requests(session, &execution, parcel);
     }
     return true;
 }
@@ -167,7 +178,7 @@ static void store(struct session *session, struct parcel *parcel, bool spooling,
     const json_t *fields = parcel->requests[0].query;
     const char *summary =
         arena_printf(&client->arena, "%s%s%s, %s", member_text(fields, "application"), *label ? " " : "", label,
-                     output_number(client, strtod(member_text(fields, "runtime"), NULL), "s"));
+                     output_number(client, member_number(fields, "runtime"), "s"));
     if (spooling && !parcel_seal(client, parcel)) {
         terminal_say(TONE_WARNING, "%s", client_recover(client));
         spooling = false;

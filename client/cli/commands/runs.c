@@ -134,7 +134,8 @@ static bool download_to(struct client *client, const struct request *request, co
 static bool export_runs(struct client *client)
 {
     const char *path = flag_text(client, "output"), *suffix = path ? strrchr(path, '.') : NULL;
-    json_t *query = command_query(client, NAMES("where", "upload", "owner", "sort", "format", "regions", "normalized"));
+    json_t *query =
+        command_query(client, NAMES("where", "upload", "owner", "sort", "format", "regions", "normalized", "columns"));
     if (!flag_given(client, "format"))
         member_set_text(query, "format", flag_given(client, "json") || text_equal(suffix, ".jsonl") ? "jsonl" : "csv");
     if (text_index(member_text(query, "format"), NAMES("csv", "jsonl")) < 0)
@@ -151,6 +152,7 @@ static const struct flag export_flags[] = {
     SORT_FLAG,
     {"format", FLAG_TEXT, "NAME", "csv (default), or jsonl, which keeps regions and traces too"},
     {"regions", FLAG_SWITCH, NULL, "a row for each region"},
+    {"columns", FLAG_TEXT, "A,B,...", "derived metrics to add"},
     {"normalized", FLAG_SWITCH, NULL, "rates per cycle in place of counts"},
     {"output", FLAG_TEXT, "FILE", "write this file, whole or not at all, in place of stdout"},
     {0},
