@@ -16,7 +16,7 @@ lint-format:
 	clang-format --dry-run -Werror $(LINTED)
 
 lint-shell:
-	shellcheck $(SHELL_SCRIPTS)
+	shellcheck -x $(SHELL_SCRIPTS)
 
 lint-python:
 	flake8 --extend-exclude 'build*' .

@@ -1,0 +1,838 @@
+-- The schema that migrations/ produces, as written by `make schema`.
+
+SET check_function_bodies = false;
+
+CREATE SCHEMA joulebook;
+
+CREATE DOMAIN joulebook.role_name AS text
+	CONSTRAINT role_name_check CHECK ((VALUE = ANY (ARRAY['reader'::text, 'writer'::text, 'admin'::text])));
+
+CREATE FUNCTION joulebook.announce_job() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    NOTIFY joulebook_jobs;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION joulebook.expr_add(a double precision, b double precision) RETURNS double precision
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+    AS $$
+BEGIN
+    RETURN CASE WHEN abs(a) > 1e300 OR abs(b) > 1e300 THEN NULL
+                WHEN abs(a + b) < 1e-300 THEN 0
+                WHEN abs(a + b) <= 1e300 THEN a + b END;
+END $$;
+
+CREATE FUNCTION joulebook.expr_divide(a double precision, b double precision, by_zero double precision) RETURNS double precision
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+    AS $$
+BEGIN
+    IF abs(a) BETWEEN 1e-100 AND 1e100 AND abs(b) BETWEEN 1e-100 AND 1e100 THEN
+        RETURN a / b;
+    ELSIF a IS NULL OR b IS NULL THEN
+        RETURN NULL;
+    ELSIF b = 0 THEN
+        RETURN by_zero;
+    ELSIF a = 0 THEN
+        RETURN 0;
+    ELSIF abs(ln(abs(a)) - ln(abs(b))) > 700 THEN
+        RETURN CASE WHEN abs(a) < abs(b) THEN 0 END;
+    END IF;
+    RETURN expr_add(a / b, 0);
+END $$;
+
+CREATE FUNCTION joulebook.expr_modulo(a double precision, b double precision) RETURNS double precision
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+    AS $$
+BEGIN
+    IF abs(a) >= 9e18 OR abs(b) >= 9e18 OR abs(b) < 1 THEN
+        RETURN NULL;
+    END IF;
+    RETURN (trunc(a)::bigint % trunc(b)::bigint)::float8;
+END $$;
+
+CREATE FUNCTION joulebook.expr_multiply(a double precision, b double precision) RETURNS double precision
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+    AS $$
+BEGIN
+    IF abs(a) BETWEEN 1e-100 AND 1e100 AND abs(b) BETWEEN 1e-100 AND 1e100 THEN
+        RETURN a * b;
+    ELSIF a = 0 OR b = 0 THEN
+        RETURN 0;
+    ELSIF abs(ln(abs(a)) + ln(abs(b))) > 700 THEN
+        RETURN CASE WHEN ln(abs(a)) + ln(abs(b)) < 0 THEN 0 END;
+    END IF;
+    RETURN expr_add(a * b, 0);
+END $$;
+
+CREATE FUNCTION joulebook.follow_run_privacy() RETURNS trigger
+    LANGUAGE plpgsql
+    SET search_path TO 'joulebook'
+    AS $$
+DECLARE
+    was run_group;
+    becomes run_group;
+BEGIN
+    SELECT * INTO was FROM run_group WHERE id = OLD.group_id;
+    SELECT * INTO becomes FROM run_group WHERE id = NEW.group_id;
+    IF (was.private, was.owner_id) <> (becomes.private, becomes.owner_id) THEN
+        PERFORM FROM training_gate FOR SHARE;
+        DELETE FROM training_private_run WHERE run_id = NEW.id;
+        IF becomes.private THEN
+            INSERT INTO training_private_run (run_id, training_set_id, owner_id)
+            SELECT NEW.id, t.id, becomes.owner_id
+            FROM training_chunk c JOIN training_set t ON t.id = c.training_set_id
+            WHERE int8range(c.first_run, c.last_run, '[]') @> NEW.id AND NEW.id = ANY (c.run_ids)
+            FOR KEY SHARE OF t;
+        END IF;
+    END IF;
+    RETURN NULL;
+END
+$$;
+
+CREATE TABLE joulebook.training_set (
+    id bigint NOT NULL,
+    owner_id integer NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    name text,
+    selection json NOT NULL,
+    listed boolean NOT NULL,
+    as_admin boolean NOT NULL,
+    region text,
+    region_parent text,
+    guarded boolean NOT NULL,
+    run_count integer,
+    with_cycles integer,
+    measured integer[],
+    fingerprint text,
+    columns json,
+    warnings json,
+    CONSTRAINT training_set_name_check CHECK ((name <> ''::text)),
+    CONSTRAINT training_set_run_count_check CHECK ((run_count > 0))
+);
+
+COMMENT ON TABLE joulebook.training_set IS 'A copy of the selected runs from one snapshot. Its job fills the columns from run_count on, once.';
+
+COMMENT ON COLUMN joulebook.training_set.listed IS 'The selection is a list of run ids.';
+
+COMMENT ON COLUMN joulebook.training_set.as_admin IS 'The selection takes in other people''s private runs.';
+
+COMMENT ON COLUMN joulebook.training_set.guarded IS 'Not frozen yet, and its selection held private runs when it was asked for.';
+
+COMMENT ON COLUMN joulebook.training_set.measured IS 'How many runs have runtime, and system, CPU, memory and GPU power.';
+
+COMMENT ON COLUMN joulebook.training_set.fingerprint IS 'Of the ids and revisions of the selected runs. Models are stale once it differs.';
+
+COMMENT ON COLUMN joulebook.training_set.columns IS 'The names of the fields, counters, parameters and tags that its runs hold.';
+
+CREATE FUNCTION joulebook.training_set_audience(t joulebook.training_set) RETURNS integer
+    LANGUAGE sql STABLE
+    SET search_path TO 'joulebook'
+    AS $$
+    SELECT CASE WHEN t.guarded THEN t.owner_id
+                WHEN min(owner_id) IS NULL THEN 0
+                WHEN min(owner_id) = max(owner_id) THEN min(owner_id)
+                ELSE -1 END
+    FROM training_private_run WHERE training_set_id = t.id
+$$;
+
+COMMENT ON FUNCTION joulebook.training_set_audience(t joulebook.training_set) IS 'Who besides admins sees a set, its models and jobs: 0 all, -1 nobody, else that user.';
+
+CREATE TABLE joulebook.account (
+    id integer NOT NULL,
+    name text NOT NULL,
+    name_key text NOT NULL,
+    role joulebook.role_name NOT NULL,
+    disabled boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT account_name_check CHECK ((name <> ''::text))
+);
+
+COMMENT ON TABLE joulebook.account IS 'A user. Disabled, never deleted, so that runs keep their owner.';
+
+ALTER TABLE joulebook.account ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.account_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.application (
+    id integer NOT NULL,
+    name text NOT NULL,
+    name_key text NOT NULL,
+    description text,
+    CONSTRAINT application_name_check CHECK ((name <> ''::text))
+);
+
+COMMENT ON TABLE joulebook.application IS 'A code that is measured, under its first spelling.';
+
+ALTER TABLE joulebook.application ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.application_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.audit (
+    id bigint NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    account_id integer,
+    action text NOT NULL,
+    detail jsonb NOT NULL
+);
+
+COMMENT ON TABLE joulebook.audit IS 'Who changed or deleted what. No account means a command run on the server.';
+
+ALTER TABLE joulebook.audit ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.audit_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.catalog (
+    id integer NOT NULL,
+    name text NOT NULL,
+    name_key text NOT NULL,
+    owner_id integer,
+    updated_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT catalog_name_check CHECK ((name <> ''::text))
+);
+
+COMMENT ON TABLE joulebook.catalog IS 'A named set of derived metrics. The one without an owner is built in: the daemon holds its metrics.';
+
+ALTER TABLE joulebook.catalog ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.catalog_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.counter (
+    id integer NOT NULL,
+    name text NOT NULL,
+    name_key text NOT NULL,
+    description text,
+    CONSTRAINT counter_name_check CHECK ((name <> ''::text))
+);
+
+COMMENT ON TABLE joulebook.counter IS 'An event that was counted, under its first spelling.';
+
+ALTER TABLE joulebook.counter ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.counter_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.counter_list (
+    id integer NOT NULL,
+    digest uuid NOT NULL,
+    names text[] NOT NULL,
+    name_keys text[] NOT NULL,
+    CONSTRAINT counter_list_check CHECK ((cardinality(name_keys) = cardinality(names)))
+);
+
+COMMENT ON TABLE joulebook.counter_list IS 'The names of an array of counts, ordered by key. Shared, possibly empty, and never changed.';
+
+ALTER TABLE joulebook.counter_list ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.counter_list_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.job (
+    id bigint NOT NULL,
+    training_set_id bigint NOT NULL,
+    model_id bigint,
+    owner_id integer NOT NULL,
+    status text DEFAULT 'queued'::text NOT NULL,
+    progress double precision DEFAULT 0 NOT NULL,
+    attempt integer DEFAULT 0 NOT NULL,
+    lost integer DEFAULT 0 NOT NULL,
+    heartbeat_at timestamp with time zone,
+    error json,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    started_at timestamp with time zone,
+    ended_at timestamp with time zone,
+    CONSTRAINT job_check CHECK (((error IS NOT NULL) = (status = 'failed'::text))),
+    CONSTRAINT job_check1 CHECK (((ended_at IS NULL) = (status = ANY (ARRAY['queued'::text, 'running'::text])))),
+    CONSTRAINT job_progress_check CHECK (((progress >= (0)::double precision) AND (progress <= (1)::double precision))),
+    CONSTRAINT job_status_check CHECK ((status = ANY (ARRAY['queued'::text, 'running'::text, 'done'::text, 'failed'::text, 'cancelled'::text])))
+);
+
+COMMENT ON TABLE joulebook.job IS 'Fits a model or, without one, freezes a training set. Its status is theirs.';
+
+COMMENT ON COLUMN joulebook.job.attempt IS 'Rises each time a worker takes the job. Only the latest attempt may end it.';
+
+COMMENT ON COLUMN joulebook.job.lost IS 'Attempts whose worker fell silent.';
+
+ALTER TABLE joulebook.job ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.job_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.metric (
+    catalog_id integer NOT NULL,
+    "position" integer NOT NULL,
+    name text NOT NULL,
+    name_key text NOT NULL,
+    entry json NOT NULL,
+    CONSTRAINT metric_name_check CHECK ((name <> ''::text))
+);
+
+COMMENT ON TABLE joulebook.metric IS 'A derived metric. Names may repeat in a catalogue, as they do in perf''s.';
+
+COMMENT ON COLUMN joulebook.metric.entry IS 'In perf''s form, with what it inherits through ArchStdEvent filled in.';
+
+CREATE TABLE joulebook.migration (
+    name text NOT NULL,
+    applied_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+COMMENT ON TABLE joulebook.migration IS 'The migrations that have been applied.';
+
+CREATE TABLE joulebook.model (
+    id bigint NOT NULL,
+    training_set_id bigint NOT NULL,
+    owner_id integer NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    name text,
+    name_key text,
+    kind text NOT NULL,
+    method text,
+    request json NOT NULL,
+    summary json,
+    held_out json,
+    body json,
+    CONSTRAINT model_check CHECK (((name_key IS NULL) = (name IS NULL))),
+    CONSTRAINT model_name_check CHECK ((name <> ''::text))
+);
+
+COMMENT ON TABLE joulebook.model IS 'A fit. Its job fills the last three columns, once; together they are the exported model.';
+
+COMMENT ON COLUMN joulebook.model.request IS 'How to fit: kind, method, targets and so on, as asked.';
+
+COMMENT ON COLUMN joulebook.model.body IS 'The format''s version and what predicting takes.';
+
+ALTER TABLE joulebook.model ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.model_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.power_result (
+    run_id bigint NOT NULL,
+    power_sys double precision,
+    power_cpu double precision,
+    power_mem double precision,
+    power_gpu double precision,
+    CONSTRAINT power_result_power_cpu_check CHECK ((power_cpu > (0)::double precision)),
+    CONSTRAINT power_result_power_gpu_check CHECK ((power_gpu > (0)::double precision)),
+    CONSTRAINT power_result_power_mem_check CHECK ((power_mem > (0)::double precision)),
+    CONSTRAINT power_result_power_sys_check CHECK ((power_sys > (0)::double precision))
+);
+
+COMMENT ON TABLE joulebook.power_result IS 'Mean watts per node over a run.';
+
+CREATE TABLE joulebook.region (
+    run_id bigint NOT NULL,
+    "position" integer NOT NULL,
+    counter_list_id integer NOT NULL,
+    name text NOT NULL,
+    parent text,
+    calls double precision,
+    runtime double precision,
+    power_sys double precision,
+    power_cpu double precision,
+    power_mem double precision,
+    power_gpu double precision,
+    counts double precision[] NOT NULL,
+    CONSTRAINT region_calls_check CHECK ((calls >= (0)::double precision)),
+    CONSTRAINT region_power_cpu_check CHECK ((power_cpu > (0)::double precision)),
+    CONSTRAINT region_power_gpu_check CHECK ((power_gpu > (0)::double precision)),
+    CONSTRAINT region_power_mem_check CHECK ((power_mem > (0)::double precision)),
+    CONSTRAINT region_power_sys_check CHECK ((power_sys > (0)::double precision)),
+    CONSTRAINT region_runtime_check CHECK ((runtime >= (0)::double precision))
+);
+
+COMMENT ON TABLE joulebook.region IS 'A function or loop of a run, in the run''s counter scope.';
+
+CREATE TABLE joulebook.run (
+    id bigint NOT NULL,
+    upload bigint NOT NULL,
+    uploaded_at timestamp with time zone DEFAULT now() NOT NULL,
+    identity uuid NOT NULL,
+    group_id integer NOT NULL,
+    copy integer NOT NULL,
+    revision integer DEFAULT 0 NOT NULL,
+    started_at timestamp with time zone,
+    frequency double precision,
+    runtime double precision,
+    nodes integer,
+    num_mpi integer,
+    num_omppn integer,
+    processors integer,
+    version text,
+    executable text,
+    input text,
+    scenario text NOT NULL,
+    job_id text,
+    counter_scope text,
+    counter_mode text,
+    excluded text,
+    parameter_names text[],
+    parameter_values double precision[],
+    tag_names text[],
+    tag_values text[],
+    warnings text[],
+    counts double precision[] NOT NULL,
+    CONSTRAINT run_counter_mode_check CHECK ((counter_mode = ANY (ARRAY['user'::text, 'all'::text]))),
+    CONSTRAINT run_counter_scope_check CHECK ((counter_scope = ANY (ARRAY['total'::text, 'per_node'::text, 'per_processor'::text]))),
+    CONSTRAINT run_frequency_check CHECK ((frequency > (0)::double precision)),
+    CONSTRAINT run_nodes_check CHECK ((nodes > 0)),
+    CONSTRAINT run_num_mpi_check CHECK ((num_mpi > 0)),
+    CONSTRAINT run_num_omppn_check CHECK ((num_omppn > 0)),
+    CONSTRAINT run_processors_check CHECK ((processors > 0)),
+    CONSTRAINT run_runtime_check CHECK ((runtime > (0)::double precision))
+);
+
+COMMENT ON TABLE joulebook.run IS 'One execution. NULL is not measured. Rates and energy are derived, never stored.';
+
+COMMENT ON COLUMN joulebook.run.identity IS 'The hash of the run as first uploaded.';
+
+COMMENT ON COLUMN joulebook.run.copy IS 'Tells equal runs apart, and makes racing uploads of one run collide.';
+
+COMMENT ON COLUMN joulebook.run.revision IS 'Rises with every change.';
+
+COMMENT ON COLUMN joulebook.run.frequency IS 'GHz.';
+
+COMMENT ON COLUMN joulebook.run.runtime IS 'Seconds.';
+
+COMMENT ON COLUMN joulebook.run.excluded IS 'Why training sets leave the run out.';
+
+COMMENT ON COLUMN joulebook.run.warnings IS 'Code, message, code, message, ...';
+
+COMMENT ON COLUMN joulebook.run.counts IS 'Named by the counter_list of the run''s group.';
+
+CREATE TABLE joulebook.run_alias (
+    identity uuid NOT NULL,
+    run_id bigint NOT NULL
+);
+
+COMMENT ON TABLE joulebook.run_alias IS 'The identities that a run took on through edits. It answers to all of them.';
+
+CREATE TABLE joulebook.run_group (
+    id integer NOT NULL,
+    application_id integer NOT NULL,
+    system_id integer NOT NULL,
+    owner_id integer NOT NULL,
+    counter_list_id integer NOT NULL,
+    private boolean NOT NULL,
+    digest uuid NOT NULL
+);
+
+COMMENT ON TABLE joulebook.run_group IS 'What many runs have in common, so that a run checks one foreign key instead of four. Never changed.';
+
+COMMENT ON COLUMN joulebook.run_group.digest IS 'A hash of the names behind the other columns, by which an upload finds the row.';
+
+CREATE VIEW joulebook.run_counters AS
+ SELECT r.id AS run_id,
+    c.counter,
+    c.count,
+    (c.count / NULLIF(r.counts[array_position(l.name_keys, 'papi_tot_cyc'::text)], (0)::double precision)) AS rate
+   FROM (((joulebook.run r
+     JOIN joulebook.run_group g ON ((g.id = r.group_id)))
+     JOIN joulebook.counter_list l ON ((l.id = g.counter_list_id)))
+     CROSS JOIN LATERAL UNNEST(l.names, r.counts) c(counter, count));
+
+COMMENT ON VIEW joulebook.run_counters IS 'For psql: a row a run and counter, raw and per cycle.';
+
+ALTER TABLE joulebook.run_group ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.run_group_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+ALTER TABLE joulebook.run ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME joulebook.run_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.system (
+    id integer NOT NULL,
+    name text NOT NULL,
+    name_key text NOT NULL,
+    description text,
+    properties jsonb DEFAULT '{}'::jsonb NOT NULL,
+    CONSTRAINT system_name_check CHECK ((name <> ''::text)),
+    CONSTRAINT system_properties_check CHECK ((jsonb_typeof(properties) = 'object'::text))
+);
+
+COMMENT ON TABLE joulebook.system IS 'One kind of node, under its first spelling.';
+
+COMMENT ON COLUMN joulebook.system.properties IS 'Name to number: the #literals of derived metrics.';
+
+CREATE VIEW joulebook.runs AS
+ SELECT r.id,
+    a.name AS application,
+    s.name AS system,
+    r.version,
+    r.executable,
+    r.input,
+    r.scenario,
+    r.job_id,
+    r.started_at,
+    r.frequency,
+    r.nodes,
+    r.num_mpi,
+    r.num_omppn,
+    r.processors,
+    r.runtime,
+    p.power_sys,
+    p.power_cpu,
+    p.power_mem,
+    p.power_gpu,
+    r.counter_scope,
+    r.counter_mode,
+    ( SELECT jsonb_object_agg(t.k, t.v) AS jsonb_object_agg
+           FROM UNNEST(r.parameter_names, r.parameter_values) t(k, v)) AS parameters,
+    jsonb_object(r.tag_names, r.tag_values) AS tags,
+    n.cycles,
+    (n.cycles / n.divisor) AS scaling_factor,
+    (r.runtime / (n.cycles / n.divisor)) AS nruntime,
+    o.name AS owner,
+    g.private,
+    r.excluded,
+    r.upload,
+    r.uploaded_at
+   FROM (((((((joulebook.run r
+     JOIN joulebook.run_group g ON ((g.id = r.group_id)))
+     JOIN joulebook.application a ON ((a.id = g.application_id)))
+     JOIN joulebook.system s ON ((s.id = g.system_id)))
+     JOIN joulebook.account o ON ((o.id = g.owner_id)))
+     JOIN joulebook.counter_list l ON ((l.id = g.counter_list_id)))
+     LEFT JOIN joulebook.power_result p ON ((p.run_id = r.id)))
+     CROSS JOIN LATERAL ( SELECT NULLIF(r.counts[array_position(l.name_keys, 'papi_tot_cyc'::text)], (0)::double precision) AS cycles,
+            COALESCE(
+                CASE r.counter_scope
+                    WHEN 'total'::text THEN (r.processors)::double precision
+                    WHEN 'per_node'::text THEN ((r.processors)::double precision / (r.nodes)::double precision)
+                    ELSE NULL::double precision
+                END, (1)::double precision) AS divisor) n);
+
+COMMENT ON VIEW joulebook.runs IS 'For psql: a row a run, with names, power and normalized runtime. It shows private runs too.';
+
+ALTER TABLE joulebook.system ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.system_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.token (
+    id integer NOT NULL,
+    account_id integer NOT NULL,
+    name text,
+    hash bytea NOT NULL,
+    role joulebook.role_name NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone,
+    last_used_at timestamp with time zone,
+    CONSTRAINT token_hash_check CHECK ((length(hash) = 32))
+);
+
+COMMENT ON TABLE joulebook.token IS 'A bearer token, kept as its BLAKE2b hash. It acts with the lesser of its own and its user''s role.';
+
+ALTER TABLE joulebook.token ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.token_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE joulebook.trace (
+    run_id bigint NOT NULL,
+    "position" integer NOT NULL,
+    domain text NOT NULL,
+    source text,
+    seconds double precision[] NOT NULL,
+    watts double precision[] NOT NULL,
+    CONSTRAINT trace_check CHECK ((cardinality(watts) = cardinality(seconds))),
+    CONSTRAINT trace_domain_check CHECK ((domain = ANY (ARRAY['sys'::text, 'cpu'::text, 'mem'::text, 'gpu'::text])))
+);
+
+COMMENT ON TABLE joulebook.trace IS 'Watts per node over the seconds of a run.';
+
+CREATE TABLE joulebook.training_chunk (
+    training_set_id bigint NOT NULL,
+    first_run bigint NOT NULL,
+    last_run bigint NOT NULL,
+    run_ids bigint[] NOT NULL,
+    packed bytea NOT NULL,
+    CONSTRAINT training_chunk_check CHECK ((last_run >= first_run))
+);
+ALTER TABLE ONLY joulebook.training_chunk ALTER COLUMN packed SET STORAGE EXTERNAL;
+
+COMMENT ON TABLE joulebook.training_chunk IS 'Consecutive runs of a training set. The runs themselves may have been changed or deleted since.';
+
+COMMENT ON COLUMN joulebook.training_chunk.packed IS 'See server/formats/packed_runs.h. Not compressed: measurements hardly shrink.';
+
+CREATE TABLE joulebook.training_gate (
+    single boolean DEFAULT true NOT NULL,
+    freezes bigint NOT NULL,
+    CONSTRAINT training_gate_single_check CHECK (single)
+);
+
+COMMENT ON TABLE joulebook.training_gate IS 'One row, updated by freezing and share-locked by a change of visibility, so that one sees the other: a change on an older snapshot fails and is tried again.';
+
+CREATE TABLE joulebook.training_private_run (
+    run_id bigint NOT NULL,
+    training_set_id bigint NOT NULL,
+    owner_id integer NOT NULL
+);
+
+COMMENT ON TABLE joulebook.training_private_run IS 'The runs of a training set that are private, or were when they were deleted.';
+
+ALTER TABLE joulebook.training_set ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.training_set_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE SEQUENCE joulebook.upload_id
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+COMMENT ON SEQUENCE joulebook.upload_id IS 'Numbers the requests that stored runs.';
+
+ALTER TABLE ONLY joulebook.account
+    ADD CONSTRAINT account_name_key_key UNIQUE (name_key);
+
+ALTER TABLE ONLY joulebook.account
+    ADD CONSTRAINT account_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.application
+    ADD CONSTRAINT application_name_key_key UNIQUE (name_key);
+
+ALTER TABLE ONLY joulebook.application
+    ADD CONSTRAINT application_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.audit
+    ADD CONSTRAINT audit_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.catalog
+    ADD CONSTRAINT catalog_name_key_key UNIQUE (name_key);
+
+ALTER TABLE ONLY joulebook.catalog
+    ADD CONSTRAINT catalog_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.counter_list
+    ADD CONSTRAINT counter_list_digest_key UNIQUE (digest);
+
+ALTER TABLE ONLY joulebook.counter_list
+    ADD CONSTRAINT counter_list_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.counter
+    ADD CONSTRAINT counter_name_key_key UNIQUE (name_key);
+
+ALTER TABLE ONLY joulebook.counter
+    ADD CONSTRAINT counter_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.job
+    ADD CONSTRAINT job_model_id_key UNIQUE (model_id);
+
+ALTER TABLE ONLY joulebook.job
+    ADD CONSTRAINT job_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.metric
+    ADD CONSTRAINT metric_pkey PRIMARY KEY (catalog_id, "position");
+
+ALTER TABLE ONLY joulebook.migration
+    ADD CONSTRAINT migration_pkey PRIMARY KEY (name);
+
+ALTER TABLE ONLY joulebook.model
+    ADD CONSTRAINT model_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.power_result
+    ADD CONSTRAINT power_result_pkey PRIMARY KEY (run_id);
+
+ALTER TABLE ONLY joulebook.region
+    ADD CONSTRAINT region_pkey PRIMARY KEY (run_id, "position");
+
+ALTER TABLE ONLY joulebook.run_alias
+    ADD CONSTRAINT run_alias_pkey PRIMARY KEY (identity, run_id);
+
+ALTER TABLE ONLY joulebook.run_group
+    ADD CONSTRAINT run_group_application_id_system_id_owner_id_counter_list_id_key UNIQUE (application_id, system_id, owner_id, counter_list_id, private);
+
+ALTER TABLE ONLY joulebook.run_group
+    ADD CONSTRAINT run_group_digest_key UNIQUE (digest);
+
+ALTER TABLE ONLY joulebook.run_group
+    ADD CONSTRAINT run_group_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.run
+    ADD CONSTRAINT run_identity_copy_key UNIQUE (identity, copy);
+
+ALTER TABLE ONLY joulebook.run
+    ADD CONSTRAINT run_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.system
+    ADD CONSTRAINT system_name_key_key UNIQUE (name_key);
+
+ALTER TABLE ONLY joulebook.system
+    ADD CONSTRAINT system_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.token
+    ADD CONSTRAINT token_hash_key UNIQUE (hash);
+
+ALTER TABLE ONLY joulebook.token
+    ADD CONSTRAINT token_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.trace
+    ADD CONSTRAINT trace_pkey PRIMARY KEY (run_id, "position");
+
+ALTER TABLE ONLY joulebook.training_chunk
+    ADD CONSTRAINT training_chunk_pkey PRIMARY KEY (training_set_id, last_run);
+
+ALTER TABLE ONLY joulebook.training_gate
+    ADD CONSTRAINT training_gate_pkey PRIMARY KEY (single);
+
+ALTER TABLE ONLY joulebook.training_private_run
+    ADD CONSTRAINT training_private_run_pkey PRIMARY KEY (run_id, training_set_id);
+
+ALTER TABLE ONLY joulebook.training_set
+    ADD CONSTRAINT training_set_pkey PRIMARY KEY (id);
+
+CREATE INDEX job_by_training_set ON joulebook.job USING btree (training_set_id);
+
+CREATE UNIQUE INDEX job_of_training_set ON joulebook.job USING btree (training_set_id) WHERE (model_id IS NULL);
+
+CREATE INDEX job_open ON joulebook.job USING btree (status, id) WHERE (status = ANY (ARRAY['queued'::text, 'running'::text]));
+
+CREATE INDEX metric_by_name ON joulebook.metric USING btree (name_key);
+
+CREATE INDEX model_by_name ON joulebook.model USING btree (name_key, id) WHERE (name_key IS NOT NULL);
+
+CREATE INDEX model_by_training_set ON joulebook.model USING btree (training_set_id);
+
+CREATE INDEX run_alias_by_run ON joulebook.run_alias USING btree (run_id);
+
+CREATE INDEX run_by_group ON joulebook.run USING btree (group_id, id);
+
+CREATE INDEX run_by_upload ON joulebook.run USING btree (upload);
+
+CREATE INDEX training_chunk_by_run ON joulebook.training_chunk USING gist (int8range(first_run, last_run, '[]'::text));
+
+CREATE INDEX training_private_run_by_set ON joulebook.training_private_run USING btree (training_set_id, owner_id);
+
+CREATE TRIGGER announce_job AFTER INSERT OR DELETE OR UPDATE OF status ON joulebook.job FOR EACH ROW EXECUTE FUNCTION joulebook.announce_job();
+
+CREATE TRIGGER follow_run_privacy AFTER UPDATE OF group_id ON joulebook.run FOR EACH ROW WHEN ((old.group_id <> new.group_id)) EXECUTE FUNCTION joulebook.follow_run_privacy();
+
+ALTER TABLE ONLY joulebook.audit
+    ADD CONSTRAINT audit_account_id_fkey FOREIGN KEY (account_id) REFERENCES joulebook.account(id);
+
+ALTER TABLE ONLY joulebook.catalog
+    ADD CONSTRAINT catalog_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES joulebook.account(id);
+
+ALTER TABLE ONLY joulebook.job
+    ADD CONSTRAINT job_model_id_fkey FOREIGN KEY (model_id) REFERENCES joulebook.model(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.job
+    ADD CONSTRAINT job_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES joulebook.account(id);
+
+ALTER TABLE ONLY joulebook.job
+    ADD CONSTRAINT job_training_set_id_fkey FOREIGN KEY (training_set_id) REFERENCES joulebook.training_set(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.metric
+    ADD CONSTRAINT metric_catalog_id_fkey FOREIGN KEY (catalog_id) REFERENCES joulebook.catalog(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.model
+    ADD CONSTRAINT model_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES joulebook.account(id);
+
+ALTER TABLE ONLY joulebook.model
+    ADD CONSTRAINT model_training_set_id_fkey FOREIGN KEY (training_set_id) REFERENCES joulebook.training_set(id);
+
+ALTER TABLE ONLY joulebook.power_result
+    ADD CONSTRAINT power_result_run_id_fkey FOREIGN KEY (run_id) REFERENCES joulebook.run(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.region
+    ADD CONSTRAINT region_counter_list_id_fkey FOREIGN KEY (counter_list_id) REFERENCES joulebook.counter_list(id);
+
+ALTER TABLE ONLY joulebook.region
+    ADD CONSTRAINT region_run_id_fkey FOREIGN KEY (run_id) REFERENCES joulebook.run(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.run_alias
+    ADD CONSTRAINT run_alias_run_id_fkey FOREIGN KEY (run_id) REFERENCES joulebook.run(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.run_group
+    ADD CONSTRAINT run_group_application_id_fkey FOREIGN KEY (application_id) REFERENCES joulebook.application(id);
+
+ALTER TABLE ONLY joulebook.run_group
+    ADD CONSTRAINT run_group_counter_list_id_fkey FOREIGN KEY (counter_list_id) REFERENCES joulebook.counter_list(id);
+
+ALTER TABLE ONLY joulebook.run
+    ADD CONSTRAINT run_group_id_fkey FOREIGN KEY (group_id) REFERENCES joulebook.run_group(id);
+
+ALTER TABLE ONLY joulebook.run_group
+    ADD CONSTRAINT run_group_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES joulebook.account(id);
+
+ALTER TABLE ONLY joulebook.run_group
+    ADD CONSTRAINT run_group_system_id_fkey FOREIGN KEY (system_id) REFERENCES joulebook.system(id);
+
+ALTER TABLE ONLY joulebook.token
+    ADD CONSTRAINT token_account_id_fkey FOREIGN KEY (account_id) REFERENCES joulebook.account(id);
+
+ALTER TABLE ONLY joulebook.trace
+    ADD CONSTRAINT trace_run_id_fkey FOREIGN KEY (run_id) REFERENCES joulebook.run(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.training_chunk
+    ADD CONSTRAINT training_chunk_training_set_id_fkey FOREIGN KEY (training_set_id) REFERENCES joulebook.training_set(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.training_private_run
+    ADD CONSTRAINT training_private_run_training_set_id_fkey FOREIGN KEY (training_set_id) REFERENCES joulebook.training_set(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.training_set
+    ADD CONSTRAINT training_set_owner_id_fkey FOREIGN KEY (owner_id) REFERENCES joulebook.account(id);
