@@ -6,9 +6,11 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "formats/run_json.h"
+#include "run/fields.h"
 
-enum { RELEASE_EVERY_BYTES = 4 << 20 };
+enum { RELEASE_EVERY_BYTES = 4 << 20, FIRST_KEY_SIZE = 32 };
 
 struct cursor {
     const char *at, *end;
@@ -66,6 +68,23 @@ static const char *string_end(const char *at, const char *end)
             at++;
     }
     return at - 1;
+}
+
+bool json_opens_with_run(const struct input *input)
+{
+    static const char *const others[] = {"id", "counters", "parameters", "tags", NULL};
+    struct cursor cursor = {input->data, input->data + input->size, 1};
+    if (peek(&cursor) == '[')
+        cursor.at++;
+    if (peek(&cursor) != '{')
+        return false;
+    cursor.at++;
+    char key[FIRST_KEY_SIZE] = "";
+    size_t left = peek(&cursor) == '"' ? (size_t)(cursor.end - ++cursor.at) : 0;
+    const char *end = memchr(cursor.at, '"', left < sizeof key ? left : sizeof key);
+    if (end)
+        memcpy(key, cursor.at, (size_t)(end - cursor.at));
+    return field_find(key) || text_index(key, others) >= 0;
 }
 
 /* What editors and scripts write that JSON does not allow, if it stands at the cursor. */

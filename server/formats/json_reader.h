@@ -11,4 +11,8 @@ enum {
 };
 
 bool json_recognises(const struct input *input);
+
+/* Whether the first key is one of a run's own, which no tool's JSON starts with. */
+bool json_opens_with_run(const struct input *input);
+
 bool json_read(const struct input *input, const struct reading *reading, struct error *err);
