@@ -86,6 +86,19 @@ static void warn_of_rows_above(struct rows *rows, const struct input *input, con
     }
 }
 
+bool sheet_opens_with_runs(const struct input *input)
+{
+    struct rows rows = {.end = input->data + (input->size < SEARCHED_BYTES ? input->size : SEARCHED_BYTES)};
+    bool found = false;
+    for (const char *separator = ",;\t"; *separator && !found; separator++) {
+        bool readable = split(&rows, &(struct candidate){.at = input->data, .separator = *separator});
+        for (size_t i = 0; readable && rows.count > 1 && i < rows.count; i++)
+            found |= cell_is(&rows.cells[i], "application") || cell_is(&rows.cells[i], "application_name");
+    }
+    rows_free(&rows);
+    return found;
+}
+
 bool sheet_find_header(const struct input *input, struct rows *header, json_t *warnings, struct error *err)
 {
     struct rows rows = {.end = input->data + (input->size < SEARCHED_BYTES ? input->size : SEARCHED_BYTES)};

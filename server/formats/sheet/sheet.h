@@ -23,6 +23,9 @@ struct sheet {
     struct evidence decimal_mark, date_order;
 };
 
+/* Whether the first line heads a column "application", as every export does and no tool's output. */
+bool sheet_opens_with_runs(const struct input *input);
+
 /* Finds the header and the separator: the line, of the first hundred, that names the most fields. Leaves `header`
  * holding that row. */
 bool sheet_find_header(const struct input *input, struct rows *header, json_t *warnings, struct error *err);

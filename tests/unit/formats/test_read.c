@@ -89,6 +89,15 @@ static void format_overrides_the_content(void **state)
     text_upload_free(&upload);
 }
 
+static void a_run_is_not_taken_for_the_tool_that_its_text_resembles(void **state)
+{
+    (void)state;
+    assert_same_runs("id,application,input,cycles\n1,time,watts,5\n2,0,100,5\n3,1,100,5\n",
+                     "{\"application\": \"time\", \"input\": \"watts\", \"counters\": {\"cycles\": 5}}"
+                     "{\"application\": \"0\", \"input\": \"100\", \"counters\": {\"cycles\": 5}}"
+                     "{\"application\": \"1\", \"input\": \"100\", \"counters\": {\"cycles\": 5}}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +105,7 @@ int main(void)
         cmocka_unit_test(what_is_not_utf8_is_named),
         cmocka_unit_test(a_character_may_straddle_the_stretches_that_are_checked),
         cmocka_unit_test(format_overrides_the_content),
+        cmocka_unit_test(a_run_is_not_taken_for_the_tool_that_its_text_resembles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
