@@ -43,6 +43,7 @@ def launcher(postgres, template_token, tmp_path_factory):
                 database, options["token"] = beside.database, beside.token
             elif database is None:
                 database, options["token"] = postgres.new_database("migrated"), template_token
+                cleanup.callback(postgres.drop_database, database)
             daemon = Daemon(tmp_path_factory.mktemp("daemon") / "log", database, *flags, **options)
             cleanup.callback(daemon.stop)
             return daemon.start()

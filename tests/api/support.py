@@ -89,6 +89,7 @@ class Postgres:
     def start(self):
         # Without fsync a commit still outlives any crash of the processes, which is all that the tests cause.
         options = f"-k {self.folder} -h '' -c fsync=off -c shared_buffers=32MB -c max_connections=200"
+        options += " -c max_wal_size=128MB"
         self.run("pg_ctl", "-w", "-l", self.folder / "log", "-o", options, "start")
         return self
 
@@ -104,18 +105,23 @@ class Postgres:
         psql(self.conninfo(), f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.conninfo(name)
 
+    def drop_database(self, conninfo):
+        psql(self.conninfo(), f"DROP DATABASE {conninfo.rpartition('=')[2]} WITH (FORCE)")
+
 
 @contextlib.contextmanager
-def open_folder():
+def open_folder(parent=None):
     """Unlike pytest's own, short enough for a socket and open to the user that runs PostgreSQL."""
-    with tempfile.TemporaryDirectory(prefix="joulebook-test-") as name:
+    with tempfile.TemporaryDirectory(prefix="joulebook-test-", dir=parent) as name:
         Path(name).chmod(0o755)
         yield Path(name)
 
 
 @contextlib.contextmanager
 def running_postgres():
-    with open_folder() as folder:
+    # A database is hundreds of small files, which some disks take many seconds to remove.
+    roomy = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2 << 30
+    with open_folder("/dev/shm" if roomy else None) as folder:
         cluster = Postgres(folder)
         try:
             yield cluster.create()
