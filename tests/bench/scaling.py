@@ -20,7 +20,7 @@ from support import Daemon
 
 FIELDS = ["num_mpi", "num_omppn", "frequency", "nodes"]
 TARGETS = ["runtime", "power_sys", "power_cpu"]
-SERIES_MAX = 30
+SERIES_MAX = 30  # of a data set, evenly spread
 PLANTED = [
     lambda p, n: 5 + n / p,
     lambda p, n: 2 + n / p + 0.5 * math.log2(p),
@@ -34,9 +34,10 @@ PLANTED = [
 
 def planted_runs(sizes):
     noise = random.Random(1)
-    return [{"application": f"formula {number} try {attempt}", "system": "ranks and size" if sizes[1:] else "ranks",
-             "num_mpi": 2 ** step, "parameters": {"n": n}, "runtime": formula(2 ** step, n) * noise.lognormvariate(0, 0.02)}
-            for (number, formula), attempt in itertools.product(enumerate(PLANTED), range(4 if len(sizes) == 1 else 1))
+    system, attempts = ("ranks and size", 1) if len(sizes) > 1 else ("ranks", 4)
+    return [{"application": f"formula {number} try {attempt}", "system": system, "num_mpi": 2 ** step,
+             "parameters": {"n": n}, "runtime": formula(2 ** step, n) * noise.lognormvariate(0, 0.02)}
+            for (number, formula), attempt in itertools.product(enumerate(PLANTED), range(attempts))
             for step in range(8) for n in sizes]
 
 
@@ -122,7 +123,7 @@ def report(server, name, body):
 
 
 def main():
-    print("| data | system | held out | target | error | power law | in the 90% interval | high over value | energy lost |")
+    print("| data | system | held out | target | error | power law | covered | width | energy lost |")
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
