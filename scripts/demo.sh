@@ -1,6 +1,6 @@
 #!/bin/bash
 # Starts the daemon on a throwaway database, uploads MuMMI's STREAM runs, fits models and asks one for a prediction.
-# On a terminal it then serves until Ctrl-C. Usage: scripts/demo.sh [BUILD-FOLDER]
+# On a terminal it then serves until Ctrl-C. Usage: scripts/demo.sh [BUILD-FOLDER [PORT]]
 #
 # The commands are written in single quotes so that they can be shown as they are run.
 # shellcheck disable=SC2016
@@ -59,7 +59,7 @@ fit() {
 
 heading 'Starting joulebookd on a PostgreSQL of its own'
 # The usual port if it is free, else any.
-start_daemon 127.0.0.1:8470 || start_daemon 127.0.0.1:0 || { cat "$folder/log" >&2 && exit 1; }
+start_daemon "127.0.0.1:${2:-8470}" || start_daemon 127.0.0.1:0 || { cat "$folder/log" >&2 && exit 1; }
 address=http://127.0.0.1:$(sed -n 's/.*listening on [^ ]*:\([0-9][0-9]*\).*/\1/p' "$folder/log")
 API=$address/api/v1
 TOKEN=$("$build/joulebookd" token --data-dir "$folder/data" --user demo --role admin)

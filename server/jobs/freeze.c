@@ -22,10 +22,10 @@ enum {
     CELLS_MAX = 50000000,
 };
 
-/* Some runs that a warning is about. */
+/* Some runs that a warning is about. Private ones go unnamed: a set that leaves them out is open to the lab. */
 struct tally {
-    int64_t count;
-    int64_t first[IDS_NAMED];
+    size_t count, named_count;
+    int64_t named[IDS_NAMED];
 };
 
 struct freezing {
@@ -54,10 +54,15 @@ static void freezing_clear(struct freezing *f)
     *f = (struct freezing){.task = f->task};
 }
 
-static void tally_add(struct tally *tally, int64_t id)
+static bool is_private(const struct run *run)
 {
-    if (tally->count < IDS_NAMED)
-        tally->first[tally->count] = id;
+    return text_equal(run->visibility, "private");
+}
+
+static void tally_add(struct tally *tally, const struct run *run)
+{
+    if (tally->named_count < IDS_NAMED && !is_private(run))
+        tally->named[tally->named_count++] = run->id;
     tally->count++;
 }
 
@@ -65,13 +70,16 @@ static void tally_warn(json_t *warnings, const struct tally *tally, const char *
 {
     if (!tally->count)
         return;
-    struct buffer ids = {0};
-    for (int64_t i = 0; i < tally->count && i < IDS_NAMED; i++)
-        buffer_printf(&ids, "%s%" PRId64, i ? ", " : "", tally->first[i]);
-    if (tally->count > IDS_NAMED)
-        buffer_printf(&ids, " and %" PRId64 " more", tally->count - IDS_NAMED);
-    json_warn(warnings, code, "%s: %s %s", what, tally->count == 1 ? "run" : "runs", ids.data);
-    buffer_free(&ids);
+    const char *noun = tally->count == 1 ? "run" : "runs";
+    struct buffer runs = {0};
+    for (size_t i = 0; i < tally->named_count; i++)
+        buffer_printf(&runs, "%s %" PRId64, i ? "," : noun, tally->named[i]);
+    if (!tally->named_count)
+        buffer_printf(&runs, "%zu %s", tally->count, noun);
+    else if (tally->count > tally->named_count)
+        buffer_printf(&runs, " and %zu more", tally->count - tally->named_count);
+    json_warn(warnings, code, "%s: %s", what, runs.data);
+    buffer_free(&runs);
 }
 
 static void id_list_add(struct arena *arena, struct id_list *list, int64_t id)
@@ -147,10 +155,10 @@ static bool close_chunk(struct freezing *f, struct error *err)
 static bool keep_run(struct freezing *f, const struct run *run, struct error *err)
 {
     if (isnan(run_cycles(run)))
-        tally_add(&f->without_cycles, run->id);
+        tally_add(&f->without_cycles, run);
     else if (isnan(run_scope_factor(run, "per_processor")))
-        tally_add(&f->unscaled, run->id);
-    if (text_equal(run->visibility, "private")) {
+        tally_add(&f->unscaled, run);
+    if (is_private(run)) {
         id_list_add(&f->arena, &f->frozen.private_runs, run->id);
         id_list_add(&f->arena, &f->frozen.private_owners, run->owner_id);
     }
@@ -165,7 +173,7 @@ static bool consider_run(struct freezing *f, const struct run *run, struct error
 {
     const struct training_source *source = &f->set.source;
     if (run->excluded) {
-        tally_add(&f->excluded, run->id);
+        tally_add(&f->excluded, run);
         return true;
     }
     if (!source->region)
@@ -174,7 +182,7 @@ static bool consider_run(struct freezing *f, const struct run *run, struct error
     if (!source_find_region(run, source->region, source->region_parent, &region, err))
         return false;
     if (!region) {
-        tally_add(&f->without_region, run->id);
+        tally_add(&f->without_region, run);
         return true;
     }
     struct run part = run_of_region(run, region);
@@ -191,8 +199,8 @@ static void describe(struct freezing *f)
                                 sorted_names(&f->arena, f->counters), "parameters",
                                 sorted_names(&f->arena, f->parameters), "tags", sorted_names(&f->arena, f->tags));
     json_t *warnings = frozen->warnings = json_array();
-    tally_warn(warnings, &f->excluded, "excluded_runs", "left out because they are marked as excluded");
-    tally_warn(warnings, &f->without_region, "missing_region", "left out because they lack the region");
+    tally_warn(warnings, &f->excluded, "excluded_runs", "left out for being marked as excluded");
+    tally_warn(warnings, &f->without_region, "missing_region", "left out for lack of the region");
     if (json_object_size(f->counters))
         tally_warn(warnings, &f->without_cycles, "no_cycles",
                    "without PAPI_TOT_CYC there are no rates, so only a scaling model can use");
@@ -219,7 +227,8 @@ static bool copy_runs(struct db *db, void *context, struct error *err)
         !training_source_census(db, source, &f->census, err) || !source_check_census(source, &f->census, err))
         return false;
 
-    struct run_query query = {source->selection, &source->caller, .parts = source->region ? RUN_REGIONS : RUN_PLAIN};
+    struct run_query query = {source->selection, &source->caller,
+                              .parts = source->region ? RUN_REGIONS : RUN_READ_AHEAD};
     struct run_scan *scan = run_scan_open(db, &query, err);
     if (!scan)
         return false;

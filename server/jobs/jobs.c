@@ -22,7 +22,7 @@
 #include "jobs/task.h"
 
 #define TICK_S 1.0
-enum { WORKER_NICENESS = 10 };
+enum { WORKER_NICENESS = 5 };
 
 struct worker {
     struct job_board *board;
@@ -123,6 +123,8 @@ static void carry_out(struct task *task)
         return;
     }
     log_line("job %" PRId64 " not done: %s", lease->job, reason.message);
+    if (reason.code == ERR_UNAVAILABLE) /* no fault of the job's: its lease lapses, and it is tried again */
+        return;
     if (!task_transaction(task, DB_READ_COMMITTED, end_unfinished, &(struct ending){lease, &reason}, &err))
         log_line("job %" PRId64 " is left for another worker: %s", lease->job, err.message);
 }

@@ -97,7 +97,7 @@ static const char reap_sql[] =
     "     status = CASE WHEN lost + 1 < $2 THEN 'queued' ELSE 'failed' END,"
     "     ended_at = CASE WHEN lost + 1 >= $2 THEN now() END,"
     "     error = CASE WHEN lost + 1 >= $2 THEN json_build_object('code', 'worker_lost', 'message',"
-    "         'its worker died or fell silent ' || lost + 1 || ' times; if the workers'' logs show that they'"
+    "         'its worker died or fell silent ' || lost + 1 || ' times; see the workers'' logs, and if they'"
     "         || ' ran out of memory, select fewer runs or counters') END"
     " WHERE id IN (SELECT id FROM job WHERE status = 'running'"
     "     AND heartbeat_at < now() - make_interval(secs => $1)"

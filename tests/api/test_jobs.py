@@ -54,7 +54,7 @@ def test_a_queued_job_waits_for_a_worker_process(front, launch):
     assert [(job["kind"], job["progress"], job["attempts"]) for job in jobs] == [("training_set", 1, 1), ("fit", 1, 1)]
     tasks = Path(f"/proc/{worker.process.pid}/task")
     niceness = {int(task.name): int((task / "stat").read_text().rsplit(")")[-1].split()[16]) for task in tasks.iterdir()}
-    assert max(niceness.values()) == min(niceness[worker.process.pid] + 10, 19)
+    assert max(niceness.values()) == min(niceness[worker.process.pid] + 5, 19)
 
 
 def test_a_run_that_turns_private_while_it_is_frozen_hides_the_set(front, worker):

@@ -79,6 +79,8 @@ def test_excluded_runs_are_left_out_and_named(shared_server):
     assert model["run_count"] == 11
     assert warnings_of(model)["excluded_runs"].endswith(f"run {ids[3]}")
     assert "excluded" in shared_server.refused(422, "POST", "/training-sets", {"runs": [ids[3]]})["message"]
+    shared_server.patch(f"/runs/{ids[3]}", {"visibility": "private"})
+    assert warnings_of(freeze(shared_server, runs=ids))["excluded_runs"].endswith(": 1 run")
 
 
 def test_a_region_stands_in_for_its_run(shared_server):

@@ -1,0 +1,31 @@
+"""The script behind `make demo`, on a terminal."""
+
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+import urllib.request
+
+from support import BUILD, PATIENCE_S, ROOT, environment
+
+
+def test_the_demo_fits_then_serves_until_interrupted():
+    terminal, demo_end = pty.openpty()
+    command = [ROOT / "scripts/demo.sh", BUILD, "0"]
+    settings = environment(JOULEBOOK_DATABASE="dbname=must-not-be-used")
+    with subprocess.Popen(command, stdout=demo_end, stderr=demo_end, env=settings) as demo, open(terminal) as screen:
+        os.close(demo_end)
+        try:
+            shown = ""
+            while not (link := re.search(r"(http://\S+)/#token=(\S+)\n", shown)):
+                shown += screen.readline()
+            request = urllib.request.Request(f"{link[1]}/api/v1/models", headers={"Authorization": f"Bearer {link[2]}"})
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
+                models = json.load(reply)["items"]
+        finally:
+            demo.send_signal(signal.SIGINT)
+        assert demo.wait(PATIENCE_S) == 0
+    assert [(model["status"], model["run_count"]) for model in models] == [("done", 25)] * 2
+    assert shown.count("$ curl ") == 4 and "held out" in shown and '"predictions"' in shown
