@@ -8,9 +8,11 @@ import signal
 import subprocess
 import urllib.request
 
+import pytest
 from support import BUILD, PATIENCE_S, ROOT, environment
 
 
+@pytest.mark.packaging
 def test_the_demo_fits_then_serves_until_interrupted():
     terminal, demo_end = pty.openpty()
     command = [ROOT / "scripts/demo.sh", BUILD, "0"]

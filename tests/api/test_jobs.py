@@ -1,5 +1,6 @@
 """The queue under faults. A lock on the frozen runs holds a fit in mid-job for as long as a test needs."""
 
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -52,8 +53,8 @@ def test_a_queued_job_waits_for_a_worker_process(front, launch):
     assert owner.get(route, wait=60, expect=200)["status"] == "done"
     jobs = owner.get("/jobs", status="done")["items"]
     assert [(job["kind"], job["progress"], job["attempts"]) for job in jobs] == [("training_set", 1, 1), ("fit", 1, 1)]
-    tasks = Path(f"/proc/{worker.process.pid}/task")
-    niceness = {int(task.name): int((task / "stat").read_text().rsplit(")")[-1].split()[16]) for task in tasks.iterdir()}
+    tasks = Path(f"/proc/{worker.process.pid}/task").iterdir()
+    niceness = {int(task.name): os.getpriority(os.PRIO_PROCESS, int(task.name)) for task in tasks}
     assert max(niceness.values()) == min(niceness[worker.process.pid] + 5, 19)
 
 
