@@ -99,6 +99,27 @@ bool metric_read(struct arena *arena, const json_t *entry, struct metric *metric
     return read_scale(scale, metric, err);
 }
 
+bool metric_matches(const struct metric *metric, const struct metric_filter *filter)
+{
+    struct arena arena = {0};
+    struct buffer text = {0};
+    const char *wanted = filter->group ? expr_name_key(&arena, filter->group) : "";
+    bool matches = !*wanted;
+    buffer_printf(&text, "%s %s", metric->name, metric->description ? metric->description : "");
+    for (const char **group = metric->groups; *group; group++) {
+        matches = matches || fold_compare(*group, wanted) == 0;
+        buffer_printf(&text, " %s", *group);
+    }
+    matches = matches && (!filter->name || fold_compare(metric->name, expr_name_key(&arena, filter->name)) == 0);
+    const char *searched = fold_key(&arena, text.data);
+    char *words = filter->words ? fold_key(&arena, filter->words) : NULL;
+    for (const char *word; matches && (word = strsep(&words, " "));)
+        matches = strstr(searched, word) != NULL;
+    buffer_free(&text);
+    arena_free(&arena);
+    return matches;
+}
+
 /* Hybrid processors repeat a name for each PMU; a reference stays within its own. */
 static struct metric *find_for_pmu(const struct catalog *catalog, const char *name, const char *pmu)
 {

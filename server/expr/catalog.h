@@ -43,5 +43,12 @@ const struct metric *catalog_find(const struct catalog *catalog, const char *nam
 /* Sets the error for a name that it lacks, with the near one. Returns false. */
 bool catalog_unknown(const struct catalog *catalog, const char *name, struct error *err);
 
+/* Each part may be NULL, and case is ignored. Every one of `words` must stand in the name, description or a group. */
+struct metric_filter {
+    const char *name, *group, *words;
+};
+
+bool metric_matches(const struct metric *metric, const struct metric_filter *filter);
+
 /* Reads an entry's texts without parsing its expression. */
 bool metric_read(struct arena *arena, const json_t *entry, struct metric *metric, struct error *err);

@@ -23,14 +23,13 @@ static void note(struct expr_notes *notes, struct texts *list, const char *name,
 }
 
 /* Passes `value` on, and notes the name if it is none. */
-static double needed(const struct expr_scope *scope, double value, const char *kind, const char *prefix,
-                     const char *name)
+static double needed(const struct expr_scope *scope, double value, const char *prefix, const char *name)
 {
     char full[RUN_NAME_MAX + 16];
     if (isnan(value) && scope->notes && scope->notes->lacking.count < NOTES_MAX) {
         snprintf(full, sizeof full, "%s%s", prefix, name);
         text_mend(full);
-        note(scope->notes, &scope->notes->lacking, full, kind);
+        note(scope->notes, &scope->notes->lacking, full, "");
     }
     return value;
 }
@@ -66,7 +65,7 @@ static double counter_value(const struct expr *expr, const struct expr_scope *sc
             note(scope->notes, &scope->notes->substitutes, expr->text, counter->name);
         return counter->value;
     }
-    return needed(scope, NAN, "event", "", expr->text);
+    return needed(scope, NAN, "", expr->text);
 }
 
 static double field_value(const struct field *field, const struct run *run)
@@ -81,8 +80,7 @@ static double scope_factor(const struct expr *expr, const struct expr_scope *sco
 {
     const struct run *run = scope->run;
     bool by_nodes = text_equal(run->counter_scope, "per_node") || text_equal(expr->text, "per_node");
-    return needed(scope, run_scope_factor(run, expr->text), "field", "",
-                  by_nodes && isnan(run->nodes) ? "nodes" : "processors");
+    return needed(scope, run_scope_factor(run, expr->text), "", by_nodes && isnan(run->nodes) ? "nodes" : "processors");
 }
 
 static double leaf_value(const struct expr *expr, const struct expr_scope *scope)
@@ -90,7 +88,7 @@ static double leaf_value(const struct expr *expr, const struct expr_scope *scope
     const struct run *run = scope->run;
     switch (expr->kind) {
     case EXPR_FIELD:
-        return needed(scope, field_value(expr->field, run), "field", "", expr->text);
+        return needed(scope, field_value(expr->field, run), "", expr->text);
     case EXPR_ID:
         return (double)run->id;
     case EXPR_UPLOAD:
@@ -98,12 +96,11 @@ static double leaf_value(const struct expr *expr, const struct expr_scope *scope
     case EXPR_EXCLUDED:
         return run->excluded != NULL;
     case EXPR_PARAMETER:
-        return needed(scope, numbers_get(&run->parameters, expr->text), "field", "param:", expr->text);
+        return needed(scope, numbers_get(&run->parameters, expr->text), "param:", expr->text);
     case EXPR_COUNTER:
         return counter_value(expr, scope);
     case EXPR_LITERAL:
-        return needed(scope, scope->literals ? numbers_get(scope->literals, expr->text) : NAN, "literal", "#",
-                      expr->text);
+        return needed(scope, scope->literals ? numbers_get(scope->literals, expr->text) : NAN, "#", expr->text);
     case EXPR_SCOPE:
         return scope_factor(expr, scope);
     default:
@@ -177,7 +174,7 @@ static double combine(enum expr_kind kind, double a, double b)
 static const char *needed_text(const struct expr *expr, const struct expr_scope *scope)
 {
     const char *text = expr_evaluate_text(expr, scope->run);
-    needed(scope, text ? 0 : NAN, "field", expr->kind == EXPR_TAG ? "tag:" : "", expr->text);
+    needed(scope, text ? 0 : NAN, expr->kind == EXPR_TAG ? "tag:" : "", expr->text);
     return text;
 }
 
@@ -254,7 +251,8 @@ const char **expr_events(struct arena *arena, const struct expr *expr)
     json_t *names = json_object(), *name;
     collect_events(expr, names);
     const char **events = arena_new(arena, json_object_size(names) + 1, sizeof *events), **end = events, *key;
-    json_object_foreach(names, key, name) *end++ = arena_text(arena, json_string_value(name));
+    json_object_foreach (names, key, name)
+        *end++ = arena_text(arena, json_string_value(name));
     json_decref(names);
     return events;
 }

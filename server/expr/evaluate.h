@@ -6,7 +6,7 @@
 /* What an evaluation met, for telling the user. All zeros is empty; free the arena. */
 struct expr_notes {
     struct arena arena;
-    struct texts lacking; /* names of what had no value and was needed; the value is "event", "literal" or "field" */
+    struct texts lacking;     /* the names of what was needed and had no value */
     struct texts substitutes; /* an event, and the counter that stood in for it */
 };
 

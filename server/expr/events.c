@@ -6,6 +6,7 @@
 
 #include "base/embedded.h"
 #include "base/fold.h"
+#include "run/counter_names.h"
 
 json_t *events_equivalents(void)
 {
@@ -19,7 +20,7 @@ static void add_spelling(struct arena *arena, struct spellings *spellings, const
     spellings->keys[spellings->count++] = expr_name_key(arena, name);
 }
 
-static const char *renamed_preset(const json_t *equivalents, const char *name)
+static const char *mutual_preset(const json_t *equivalents, const char *name)
 {
     static const char *const presets[] = {COUNTER_CYCLES, COUNTER_INSTRUCTIONS};
     for (size_t i = 0; i < COUNT_OF(presets); i++) {
@@ -35,22 +36,30 @@ static const json_t *others_of(const json_t *equivalents, const char *name)
 {
     const char *preset;
     json_t *others;
-    json_object_foreach((json_t *)equivalents, preset, others)
-    {
+    json_object_foreach ((json_t *)equivalents, preset, others) {
         if (fold_compare(name, preset) == 0)
             return others;
     }
     return NULL;
 }
 
-struct expr *events_in_query(struct arena *arena, const json_t *equivalents, const char *name)
+/* An upload renames `cycles:u` only in a run whose counter_mode is then "user". */
+static void add_as_uploaded(struct arena *arena, struct spellings *spellings, const char *name)
+{
+    const char *renamed = counter_name_on_upload(name);
+    if (renamed == name)
+        return;
+    add_spelling(arena, spellings, renamed);
+    if (!strchr(name, ':'))
+        spellings->any_mode_count = spellings->count;
+}
+
+struct expr *events_in_query(struct arena *arena, const char *name)
 {
     struct expr *counter = expr_named(arena, EXPR_COUNTER, name);
-    const char *preset = renamed_preset(equivalents, name);
     add_spelling(arena, &counter->spellings, name);
-    if (preset)
-        add_spelling(arena, &counter->spellings, preset);
-    counter->spellings.any_mode_count = counter->spellings.count;
+    counter->spellings.any_mode_count = 1;
+    add_as_uploaded(arena, &counter->spellings, name);
     return counter;
 }
 
@@ -58,7 +67,7 @@ struct expr *events_in_metric(struct arena *arena, const json_t *equivalents, co
 {
     struct expr *counter = expr_named(arena, EXPR_COUNTER, name);
     struct spellings *spellings = &counter->spellings;
-    const char *preset = renamed_preset(equivalents, name);
+    const char *preset = mutual_preset(equivalents, name);
     if (pmu && !strchr(name, '/'))
         add_spelling(arena, spellings, arena_printf(arena, "%s/%s/", pmu, name));
     add_spelling(arena, spellings, name);
@@ -68,8 +77,9 @@ struct expr *events_in_metric(struct arena *arena, const json_t *equivalents, co
     for (size_t i = 0; i < json_array_size(others); i++)
         add_spelling(arena, spellings, json_string_value(json_array_get(others, i)));
 
-    /* perf adds this modifier by itself for an unprivileged user. */
     spellings->any_mode_count = spellings->count;
+    add_as_uploaded(arena, spellings, name);
+    /* perf adds this modifier by itself for an unprivileged user. */
     for (size_t i = 0; i < spellings->any_mode_count; i++) {
         const char *key = spellings->keys[i];
         add_spelling(arena, spellings, arena_printf(arena, "%s%s", key, strchr(key, '/') ? "u" : ":u"));

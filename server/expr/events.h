@@ -13,4 +13,4 @@ json_t *events_equivalents(void);
 struct expr *events_in_metric(struct arena *arena, const json_t *equivalents, const char *name, const char *pmu);
 
 /* The counter that a query means by `name`: itself, or what an upload renames it to. */
-struct expr *events_in_query(struct arena *arena, const json_t *equivalents, const char *name);
+struct expr *events_in_query(struct arena *arena, const char *name);

@@ -20,6 +20,12 @@ static const struct named_kind own_kinds[] = {{"id", EXPR_ID}, {"upload", EXPR_U
 static const struct named_kind prefixes[] = {
     {"param:", EXPR_PARAMETER}, {"tag:", EXPR_TAG}, {"counter:", EXPR_COUNTER}};
 
+void named_exprs_add(struct arena *arena, struct named_exprs *list, const char *name, const struct expr *tree)
+{
+    list->items = arena_grow(arena, list->items, list->count, sizeof *list->items);
+    list->items[list->count++] = (struct named_expr){name, tree};
+}
+
 void expr_measure(struct expr *expr)
 {
     expr->depth = 1;

@@ -83,6 +83,18 @@ struct expr {
     struct expr *args[3];
 };
 
+struct named_expr {
+    const char *name; /* as it was asked for */
+    const struct expr *tree;
+};
+
+struct named_exprs {
+    struct named_expr *items;
+    size_t count;
+};
+
+void named_exprs_add(struct arena *arena, struct named_exprs *list, const char *name, const struct expr *tree);
+
 struct expr *expr_new(struct arena *arena, enum expr_kind kind, struct expr *first, struct expr *second);
 struct expr *expr_number(struct arena *arena, double number);
 struct expr *expr_named(struct arena *arena, enum expr_kind kind, const char *text);

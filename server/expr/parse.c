@@ -86,11 +86,6 @@ static bool enter(struct parser *parser)
            expr_fail(parser->err, parser->token.column, "nested more than %d deep", EXPR_NESTING_MAX);
 }
 
-static struct expr *make_plain(struct parser *parser, enum expr_kind kind, struct expr **args)
-{
-    return expr_new(parser->arena, kind, args[0], args[1]);
-}
-
 static struct expr *make_scoped(struct parser *parser, const char *scope, struct expr *count)
 {
     return expr_new(parser->arena, EXPR_MULTIPLY, count, expr_named(parser->arena, EXPR_SCOPE, scope));
@@ -168,7 +163,7 @@ static struct expr *parse_call(struct parser *parser, const struct token *name)
     if (function->scope)
         call = make_scoped(parser, function->scope, args[0]);
     else if (!function->of_name)
-        call = make_plain(parser, function->kind, args);
+        call = expr_new(parser->arena, function->kind, args[0], args[1]);
     else if (args[0]->kind == EXPR_NAME || args[0]->kind == EXPR_STRING)
         call = function->of_name(parser, args[0]->text);
     else

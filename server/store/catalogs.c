@@ -119,6 +119,16 @@ json_t *catalogs_entries(struct db *db, const json_t *description, struct error 
     return is_built_in(description) ? catalog_built_in_entries() : stored_entries(db, id_of(description), err);
 }
 
+struct catalog *catalogs_load(struct db *db, const json_t *description, const struct catalog *built_in,
+                              struct error *err)
+{
+    json_t *entries = catalogs_entries(db, description, err);
+    const char *name = json_string_value(json_object_get(description, "name"));
+    struct catalog *catalog = entries ? catalog_new(name, entries, built_in, err) : NULL;
+    json_decref(entries);
+    return catalog;
+}
+
 static const char holding_sql[] = "SELECT c.name FROM catalog c"
                                   " WHERE c.id IN (SELECT catalog_id FROM metric WHERE name_key = $1)"
                                   " ORDER BY c.id LIMIT 2";
@@ -131,9 +141,12 @@ bool catalogs_holding(struct db *db, struct arena *arena, const char *metric, co
     if (!result)
         return false;
     *catalog = PQntuples(result) ? arena_text(arena, result_text(result, 0, 0)) : NULL;
-    bool ok = PQntuples(result) < 2 ||
-              error_set(err, ERR_INVALID, NULL, "catalogues '%s' and '%s' both have '%s'; write `metric:%s:%s`",
-                        *catalog, result_text(result, 1, 0), metric, *catalog, metric);
+    bool ok =
+        PQntuples(result) < 2 ||
+        error_set(
+            err, ERR_INVALID, NULL,
+            "catalogues '%s' and '%s' both have '%s'; choose with catalog=, or in an expression with `metric:%s:%s`",
+            *catalog, result_text(result, 1, 0), metric, *catalog, metric);
     PQclear(result);
     return ok;
 }

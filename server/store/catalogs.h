@@ -20,6 +20,10 @@ json_t *catalogs_find(struct db *db, const char *name, struct error *err);
 
 json_t *catalogs_entries(struct db *db, const json_t *description, struct error *err);
 
+/* Reads and links the catalogue. `built_in` must outlive it. */
+struct catalog *catalogs_load(struct db *db, const json_t *description, const struct catalog *built_in,
+                              struct error *err);
+
 /* Sets *catalog to the name of the one stored catalogue that has the metric, or to NULL. Several are an error. */
 bool catalogs_holding(struct db *db, struct arena *arena, const char *metric, const char **catalog, struct error *err);
 

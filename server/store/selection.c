@@ -223,8 +223,7 @@ bool selection_compile(struct db *db, const json_t *selection, const struct call
     bool ok = write_groups(&writer, selection, caller);
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)selection, key, value)
-    {
+    json_object_foreach ((json_t *)selection, key, value) {
         if (!ok || text_index(key, group_keys) >= 0)
             continue;
         buffer_add_text(sql, " AND ");

@@ -22,7 +22,6 @@ struct vocabulary {
     struct arena arena;
     struct db *db;
     struct caller caller;
-    json_t *equivalents;
     struct catalog *catalogs[CATALOGS_MAX]; /* the built-in one first */
     size_t catalog_count;
     struct named_exprs known; /* names that have been looked up; the tree is NULL for an unknown one */
@@ -42,7 +41,6 @@ void vocabulary_free(struct vocabulary *vocabulary)
         return;
     for (size_t i = 0; i < vocabulary->catalog_count; i++)
         catalog_free(vocabulary->catalogs[i]);
-    json_decref(vocabulary->equivalents);
     arena_free(&vocabulary->arena);
     free(vocabulary);
 }
@@ -50,10 +48,8 @@ void vocabulary_free(struct vocabulary *vocabulary)
 static struct catalog *load_catalog(struct vocabulary *vocabulary, const char *name, struct error *err)
 {
     json_t *description = catalogs_find(vocabulary->db, name, err);
-    json_t *entries = description ? catalogs_entries(vocabulary->db, description, err) : NULL;
-    const char *stored_name = json_string_value(json_object_get(description, "name"));
-    struct catalog *catalog = entries ? catalog_new(stored_name, entries, vocabulary->catalogs[0], err) : NULL;
-    json_decref(entries);
+    struct catalog *catalog =
+        description ? catalogs_load(vocabulary->db, description, vocabulary->catalogs[0], err) : NULL;
     json_decref(description);
     return catalog;
 }
@@ -129,9 +125,7 @@ static bool keep_if_any(PGresult *result, struct expr *candidate, struct expr **
 
 static bool find_counter(struct vocabulary *vocabulary, const char *name, struct expr **found, struct error *err)
 {
-    if (!vocabulary->equivalents)
-        vocabulary->equivalents = events_equivalents();
-    struct expr *counter = events_in_query(&vocabulary->arena, vocabulary->equivalents, name);
+    struct expr *counter = events_in_query(&vocabulary->arena, name);
     struct params params = {0};
     add_caller(vocabulary, &params);
     params_texts(&params, counter->spellings.keys, counter->spellings.count);
@@ -196,12 +190,6 @@ static bool find_anew(struct vocabulary *vocabulary, const char *name, struct ex
     return true;
 }
 
-static void add_named(struct arena *arena, struct named_exprs *list, const char *name, const struct expr *tree)
-{
-    list->items = arena_grow(arena, list->items, list->count, sizeof *list->items);
-    list->items[list->count++] = (struct named_expr){name, tree};
-}
-
 static const struct named_expr *find_named(const struct named_exprs *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++)
@@ -219,7 +207,7 @@ static bool find(struct vocabulary *vocabulary, const char *name, struct expr **
     name = arena_text(&vocabulary->arena, name);
     if (!find_anew(vocabulary, name, found, err))
         return false;
-    add_named(&vocabulary->arena, &vocabulary->known, name, *found);
+    named_exprs_add(&vocabulary->arena, &vocabulary->known, name, *found);
     return true;
 }
 
@@ -349,7 +337,7 @@ bool vocabulary_list(struct vocabulary *vocabulary, const char *field, const cha
         if (numbers_only && tree->type != TYPE_NUMBER)
             return error_set(err, ERR_INVALID, field, "%s takes metrics and other numbers, which '%.100s' is not",
                              field, *item);
-        add_named(&vocabulary->arena, values, *item, tree);
+        named_exprs_add(&vocabulary->arena, values, *item, tree);
     }
     return true;
 }

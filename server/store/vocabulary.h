@@ -9,16 +9,6 @@
 
 struct vocabulary;
 
-struct named_expr {
-    const char *name; /* as it was asked for */
-    const struct expr *tree;
-};
-
-struct named_exprs {
-    struct named_expr *items;
-    size_t count;
-};
-
 enum { VOCABULARY_LIST_MAX = 100 };
 
 /* The connection is used by the calls below, and not by what they return. */

@@ -1,0 +1,27 @@
+/* Two sets of runs side by side: as a whole, by region and by workload. Runs are added one at a time and not kept. */
+#pragma once
+
+#include <jansson.h>
+
+#include "run/run.h"
+
+enum side { SIDE_A, SIDE_B, SIDE_COUNT };
+
+/* The quantities to compare besides the rates. */
+struct quantities {
+    const char *const *names;
+    size_t count;
+    void (*evaluate)(const void *context, const struct run *run, double *values);
+    const void *context;
+};
+
+struct comparison;
+
+struct comparison *comparison_new(const struct quantities *quantities);
+void comparison_free(struct comparison *comparison);
+
+/* Add all of side a first, each side in id order. */
+bool comparison_add(struct comparison *comparison, enum side side, const struct run *run, struct error *err);
+
+/* The reply to POST /compare, a new reference. */
+json_t *comparison_json(const struct comparison *comparison);

@@ -1,0 +1,105 @@
+/* Means and variances accumulate by Welford's update. A change is tested by Welch's t, and its interval in percent is
+ * Fieller's for a ratio of means, which leaves out 0 exactly when that test is significant. */
+#include "compare/repeats.h"
+
+#include <math.h>
+
+#include "base/json.h"
+
+void repeats_add(struct repeats *repeats, double value)
+{
+    if (isnan(value))
+        return;
+    repeats->min = repeats->count ? fmin(repeats->min, value) : value;
+    repeats->max = repeats->count ? fmax(repeats->max, value) : value;
+    double step = value - repeats->mean;
+    repeats->mean += step / (double)++repeats->count;
+    repeats->squares += step * (value - repeats->mean);
+}
+
+static double variance(const struct repeats *repeats)
+{
+    return repeats->count > 1 ? repeats->squares / (double)(repeats->count - 1) : NAN;
+}
+
+json_t *repeats_json(const struct repeats *repeats)
+{
+    if (repeats->count == 0)
+        return json_null();
+    return json_pack("{s:I, s:o, s:o, s:o, s:o}", "count", (json_int_t)repeats->count, "mean",
+                     json_number_or_null(repeats->mean), "stddev", json_number_or_null(sqrt(variance(repeats))), "min",
+                     json_number_or_null(repeats->min), "max", json_number_or_null(repeats->max));
+}
+
+/* The continued fraction of the incomplete beta function (Abramowitz and Stegun, 26.5.8), from its tail inward. For t
+ * near the critical value, this many terms settle it well below the digits that matter. */
+static double beta_fraction(double a, double b, double x)
+{
+    double rest = 1;
+    for (int m = 60; m >= 0; m--) {
+        rest = 1 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1)) / rest;
+        if (m > 0)
+            rest = 1 + m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m)) / rest;
+    }
+    return 1 / rest;
+}
+
+/* Newton's method from the normal quantile: the tail is convex there, so the steps rise to the root. */
+double repeats_critical_t(double degrees_of_freedom)
+{
+    int sign;
+    double a = degrees_of_freedom / 2, t = 1.959963984540054;
+    double log_beta = lgamma_r(a, &sign) + lgamma_r(0.5, &sign) - lgamma_r(a + 0.5, &sign);
+    for (int round = 0; round < 50; round++) {
+        double x = degrees_of_freedom / (degrees_of_freedom + t * t);
+        double tails = exp(a * log(x) + log1p(-x) / 2 - log_beta) / a * beta_fraction(a, 0.5, x);
+        double density = exp((a + 0.5) * log(x) - log_beta) / sqrt(degrees_of_freedom);
+        double step = (tails - (1 - REPEATS_CONFIDENCE)) / (2 * density);
+        t += step;
+        if (fabs(step) < 1e-9)
+            break;
+    }
+    return t;
+}
+
+/* The squared standard errors of two means, and how well they are known. */
+struct noise {
+    double a, b, degrees_of_freedom;
+};
+
+/* A single run is taken to be as noisy as the other side's repeats. */
+static struct noise noise_of(const struct repeats *a, const struct repeats *b)
+{
+    double a_count = (double)a->count, b_count = (double)b->count;
+    struct noise noise = {variance(a->count > 1 ? a : b) / a_count, variance(b->count > 1 ? b : a) / b_count,
+                          a_count + b_count - 2};
+    if (a->count > 1 && b->count > 1 && noise.a + noise.b > 0) {
+        double share = noise.a / (noise.a + noise.b);
+        noise.degrees_of_freedom = 1 / (share * share / (a_count - 1) + (1 - share) * (1 - share) / (b_count - 1));
+    }
+    return noise;
+}
+
+json_t *repeats_change_json(const struct repeats *a, const struct repeats *b)
+{
+    double change = a->count && b->count ? b->mean - a->mean : NAN, low = NAN, high = NAN;
+    json_t *significant = json_null();
+    struct noise noise = noise_of(a, b);
+    if (isfinite(change) && isfinite(noise.a + noise.b)) {
+        double t = repeats_critical_t(noise.degrees_of_freedom), ratio = b->mean / a->mean;
+        /* Equal quantities reached by different arithmetic differ in their last bits. */
+        significant = json_boolean(fabs(change) > t * sqrt(noise.a + noise.b) + 1e-12 * fabs(a->mean));
+        /* Where a's mean may be 0, `firmness` is not positive and the ratio has no bounds. */
+        double firmness = 1 - t * t * noise.a / (a->mean * a->mean);
+        if (firmness > 0) {
+            double reach = t / fabs(a->mean) * sqrt(noise.b * firmness + ratio * ratio * noise.a);
+            double centre = copysign(1, a->mean) * (ratio / firmness - 1);
+            low = centre - reach / firmness;
+            high = centre + reach / firmness;
+        }
+    }
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "a", repeats_json(a), "b", repeats_json(b), "change",
+                     json_number_or_null(change), "change_percent", json_number_or_null(100 * change / fabs(a->mean)),
+                     "low", json_number_or_null(100 * low), "high", json_number_or_null(100 * high), "significant",
+                     significant);
+}

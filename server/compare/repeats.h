@@ -1,0 +1,25 @@
+/* The mean and spread of repeated measurements, and the change from one set of them to another. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define REPEATS_CONFIDENCE 0.95
+
+/* All zeros is empty. */
+struct repeats {
+    size_t count;
+    double mean, squares, min, max; /* `squares` sums the squared distances from the mean */
+};
+
+void repeats_add(struct repeats *repeats, double value); /* passes over NAN */
+
+/* {"count", "mean", "stddev", "min", "max"}, or null if there are none. */
+json_t *repeats_json(const struct repeats *repeats);
+
+/* {"a", "b", "change", "change_percent", "low", "high", "significant"}. The last three are null without repeats. */
+json_t *repeats_change_json(const struct repeats *a, const struct repeats *b);
+
+/* The t beyond which, on both sides together, 1 - REPEATS_CONFIDENCE of Student's distribution lies. */
+double repeats_critical_t(double degrees_of_freedom);
