@@ -40,7 +40,12 @@ static int compare_positions(const void *first, const void *second, void *contex
     order = order ? order : compare_texts(a->input, b->input, strcmp);
     order = order ? order : compare_numbers(a->num_mpi, b->num_mpi);
     order = order ? order : compare_numbers(a->num_omppn, b->num_omppn);
-    return order ? order : compare_numbers(a->frequency, b->frequency);
+    if (sorting->grouping == GROUP_CONFIGURATIONS)
+        return order ? order : compare_numbers(a->frequency, b->frequency);
+    order = order ? order : compare_numbers(a->nodes, b->nodes);
+    order = order ? order : compare_texts(a->system, b->system, fold_compare);
+    order = order ? order : compare_texts(a->version, b->version, strcmp);
+    return order ? order : compare_texts(a->executable, b->executable, strcmp);
 }
 
 size_t folds_group(const struct table *table, const size_t *rows, size_t count, enum grouping grouping,

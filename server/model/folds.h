@@ -3,7 +3,7 @@
 
 #include "table/table.h"
 
-enum grouping { GROUP_APPLICATIONS, GROUP_CONFIGURATIONS, GROUP_RUNS };
+enum grouping { GROUP_APPLICATIONS, GROUP_CONFIGURATIONS, GROUP_RUNS, GROUP_WORKLOADS };
 
 enum { FOLDS_SINGLE_MAX = 30, FOLDS_INTERLEAVED = 10 };
 
@@ -17,7 +17,8 @@ struct folds {
 /* These take `count` of the table's rows by index, or the first `count` where `rows` is NULL. */
 
 /* Numbers the groups from 0, in the order of their names and settings, and returns how many there are. A configuration
- * is an application's runs that are equal in input, parameters, ranks, threads and frequency. */
+ * is an application's runs that are equal in input, parameters, ranks, threads and frequency. A workload is one
+ * program doing one job on one system, at any frequency. */
 size_t folds_group(const struct table *table, const size_t *rows, size_t count, enum grouping grouping,
                    size_t *group_of);
 

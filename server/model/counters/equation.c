@@ -32,6 +32,21 @@ const char *term_name(const struct term *term, const char *const *counter_names,
     return events ? arena_printf(arena, "%s*%s", events, factor) : factor;
 }
 
+struct matrix terms_relative_gram(const struct term *terms, size_t count, const struct problem *problem,
+                                  const struct cohort *cohort, struct indices rows)
+{
+    struct matrix data = matrix_new(rows.count, count + 1);
+    for (size_t i = 0; i < rows.count; i++) {
+        double weight = 1 / cohort->measured[rows.items[i]];
+        for (size_t j = 0; j < count; j++)
+            matrix_column(&data, j)[i] = term_value(&terms[j], &problem->samples[rows.items[i]]) * weight;
+        matrix_column(&data, count)[i] = 1;
+    }
+    struct matrix gram = matrix_gram(&data);
+    matrix_free(&data);
+    return gram;
+}
+
 double equation_value(const struct equation *equation, const struct sample *sample)
 {
     double sum = equation->intercept;

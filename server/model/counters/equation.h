@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/counters/method.h"
+#include "model/numeric/linear.h"
 
 #define TERM_NO_COUNTER SIZE_MAX
 
@@ -23,6 +24,11 @@ double term_value(const struct term *term, const struct sample *sample);
 
 /* "PAPI_L2_TCM", "1/f", "f^3", "PAPI_L2_TCM/ns*f^2" */
 const char *term_name(const struct term *term, const char *const *counter_names, struct arena *arena);
+
+/* For least squares on relative error: the Gram matrix of the terms and, last, the target, each over the target. The
+ * caller frees it. */
+struct matrix terms_relative_gram(const struct term *terms, size_t count, const struct problem *problem,
+                                  const struct cohort *cohort, struct indices rows);
 
 double equation_value(const struct equation *equation, const struct sample *sample);
 void equation_drop_zeros(struct equation *equation);

@@ -1,6 +1,7 @@
 /* A counter fit from start to end: choose what can be fitted, train and validate, explain, store. */
 #include "base/fold.h"
 #include "base/json.h"
+#include "model/auto/shift.h"
 #include "model/counters/counters.h"
 #include "model/counters/ranking.h"
 #include "model/counters/summary.h"
@@ -73,7 +74,6 @@ static void keep_correlations(const struct problem *problem, const struct correl
 static json_t *report(const struct problem *problem, struct counter_model *model,
                       const struct validation validations[TARGET_COUNT], json_t *warnings, struct arena *arena)
 {
-    counter_model_mark_usage(model);
     warn_of_systems(model, warnings, arena);
     json_t *targets = json_object(), *held_out = json_array();
     for (enum target target = 0; target < TARGET_COUNT; target++) {
@@ -87,17 +87,19 @@ static json_t *report(const struct problem *problem, struct counter_model *model
     keep_correlations(problem, &correlations, model);
     json_t *ranking = ranking_make(problem, model, validations, &correlations);
     matrix_free(&correlations.spearman);
-    return json_pack("{s:{s:s,s:o,s:O,s:o,s:o},s:o,s:o}", "summary", "method", model->method->name, "needs",
-                     summary_needs(model), "warnings", warnings, "targets", targets, "ranking", ranking, "held_out",
-                     held_out, "state", counter_model_save(model));
+    json_t *summary = json_pack("{s:s,s:o,s:O,s:o,s:o}", "method", model->method->name, "needs", summary_needs(model),
+                                "warnings", warnings, "targets", targets, "ranking", ranking);
+    if (model->shift)
+        json_object_set_new(summary, "frequency_what_if",
+                            json_pack("{s:o,s:o}", "runtime_mape", json_number_or_null(shift_error(model->shift).mape),
+                                      "baseline_mape", json_number_or_null(shift_error(model->shift).baseline_mape)));
+    return json_pack("{s:o,s:o,s:o}", "summary", summary, "held_out", held_out, "state", counter_model_save(model));
 }
 
 json_t *counters_fit(const struct table *table, const json_t *request, const struct progress *progress,
                      struct error *err)
 {
     struct counter_model model = {.method = method_find(model_request_method(request))};
-    if (!model.method)
-        model.method = &mummi_method;
     struct problem problem;
     struct validation validations[TARGET_COUNT] = {0};
     struct arena arena = {0};
@@ -107,6 +109,9 @@ json_t *counters_fit(const struct table *table, const json_t *request, const str
     survey(&problem, &model);
     if (!validation_run(&problem, &model, progress, validations, &arena, err))
         goto done;
+    counter_model_mark_usage(&model);
+    if (model.method == &auto_method)
+        model.shift = shift_train(&problem, &model, &model.arena);
     fitted = report(&problem, &model, validations, warnings, &arena);
     if (!fitted)
         error_set(err, ERR_INVALID, NULL, "the fit overflowed; look for runs with absurd counts and exclude them");

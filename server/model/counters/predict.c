@@ -35,43 +35,30 @@ static bool check_needs(struct question *question, double cycles, struct error *
         return error_set(err, ERR_INVALID, COUNTER_CYCLES,
                          "the model needs the run's cycles (" COUNTER_CYCLES ") and the counters under its \"needs\"; "
                          "to predict from a configuration alone, fit \"kind\": \"scaling\"");
-    bool frequency = false;
-    for (enum target target = 0; target < TARGET_COUNT; target++)
-        frequency = frequency || model->targets[target].usage.frequency;
     for (size_t j = 0; j < model->counter_count; j++)
-        for (enum target target = 0; !isfinite(question->rates[j]) && target < TARGET_COUNT; target++)
-            if (model->targets[target].usage.counters[j]) {
-                listing_add(&missing, model->counter_names[j]);
-                first = first ? first : model->counter_names[j];
-                break;
-            }
+        if (model->needs.counters[j] && !isfinite(question->rates[j])) {
+            listing_add(&missing, model->counter_names[j]);
+            first = first ? first : model->counter_names[j];
+        }
     if (first)
         return error_set(err, ERR_INVALID, first,
                          "the model needs counters that the run lacks: %s; add them, or fit a model whose "
                          "\"counters\" leave them out",
                          listing_text(&missing));
-    return !frequency || question->sample.frequency > 0 ||
+    return !model->needs.frequency || question->sample.frequency > 0 ||
            error_set(err, ERR_INVALID, "frequency", "the model needs the run's frequency, in GHz");
-}
-
-static bool uses_runtime(const struct counter_model *model)
-{
-    bool used = false;
-    for (enum target target = 0; target < TARGET_COUNT; target++)
-        used = used || model->targets[target].usage.runtime;
-    return used;
 }
 
 static void check_scope(struct question *question, const struct table_row *row)
 {
     const struct counter_model *model = question->model;
     const char *own = row->counter_scope, *scope = own ? own : model->scopes.assumed;
-    if (!uses_runtime(model) && !model->targets[TARGET_RUNTIME].predictor)
+    if (!model->needs.runtime && !model->targets[TARGET_RUNTIME].predictor)
         return;
     struct table_row scoped = *row;
     scoped.counter_scope = scope;
     bool undivided = isnan(sample_scope_factor(&scoped, "per_processor"));
-    if ((isnan(question->sample.cycles) && uses_runtime(model)) || (undivided && model->per_processor))
+    if ((isnan(question->sample.cycles) && model->needs.runtime) || (undivided && model->per_processor))
         json_warn(question->warnings, "scope",
                   "counts of scope %s cannot be converted to the model's without the run's nodes and processors, so "
                   "they are used as they stand; give those",
@@ -112,7 +99,7 @@ bool question_open(struct question *question, const struct counter_model *model,
         return false;
     check_scope(question, &row);
     check_setting(question, run);
-    if (question->runtime_measured || !uses_runtime(model))
+    if (question->runtime_measured || !(model->needs.runtime || model->shift))
         return true;
     if (!model->targets[TARGET_RUNTIME].predictor)
         return error_set(err, ERR_INVALID, "runtime", "the model needs the run's runtime, in seconds");
@@ -161,7 +148,7 @@ void question_check_range(struct question *question)
                       others.count ? arena_printf(&question->arena, "; also outside: %s", listing_text(&others)) : "");
     if (excess(model->frequency, sample->frequency) > 0)
         warn_of_range(question, "", "frequency", model->frequency, sample->frequency, " GHz");
-    if (uses_runtime(model) && excess(model->activity, sample_activity(sample)) > 0)
+    if (model->needs.runtime && excess(model->activity, sample_activity(sample)) > 0)
         warn_of_range(question, COUNTER_CYCLES, " per nanosecond of runtime", model->activity, sample_activity(sample),
                       "");
 }

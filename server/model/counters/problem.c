@@ -1,6 +1,7 @@
 /* Reads a request against a table: which counters are on offer, which scope they are brought to, which targets fit. */
 #include "model/counters/problem.h"
 
+#include <fnmatch.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -23,7 +24,20 @@ struct indices indices_thin(struct indices all, size_t most)
     return some;
 }
 
-static bool offer_counters(struct problem *problem, const json_t *names, struct indices *offered, struct error *err)
+/* Tools report clocks and meters among their events. Those are the targets themselves, never inputs. */
+static bool measures_a_target(const char *name)
+{
+    static const char *const patterns[] = {
+        "duration_time*", "user_time*", "system_time*", "*task-clock*", "*cpu-clock*", "msr/tsc/*", "tsc",
+        "max_cpu_clock*", "*energy*",   "rapl:*",       "power/*",      "powercap:*",  "pwr_*",     "*:power"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+static bool offer_counters(struct problem *problem, const json_t *names, struct indices *offered, json_t *warnings,
+                           struct error *err)
 {
     const struct table *table = problem->table;
     bool *named = arena_new(&problem->arena, table->counter_count + 1, sizeof *named);
@@ -39,9 +53,19 @@ static bool offer_counters(struct problem *problem, const json_t *names, struct 
         named[j] = true;
     }
     *offered = (struct indices){arena_new(&problem->arena, table->counter_count + 1, sizeof(size_t)), 0};
-    for (size_t j = 0; j < table->counter_count; j++)
-        if (named[j] || json_array_size(names) == 0)
+    struct listing meters = {.arena = &problem->arena};
+    for (size_t j = 0; j < table->counter_count; j++) {
+        if (!named[j] && json_array_size(names) > 0)
+            continue;
+        if (measures_a_target(table->counter_names[j]))
+            listing_add(&meters, table->counter_names[j]);
+        else
             offered->items[offered->count++] = j;
+    }
+    if (meters.count)
+        json_warn(warnings, "counters_left_out",
+                  "left out counters that measure time or energy, which is what the model is to predict: %s",
+                  listing_text(&meters));
     return true;
 }
 
@@ -175,7 +199,7 @@ bool problem_make(struct problem *problem, const struct table *table, const json
     problem->max_counters = (size_t)json_number_value(json_object_get(request, "max_counters"));
     struct indices offered = {0};
     if (!thresholds_read(request, &problem->thresholds, err) || !check_cycles(table, err) ||
-        !offer_counters(problem, json_object_get(request, "counters"), &offered, err))
+        !offer_counters(problem, json_object_get(request, "counters"), &offered, warnings, err))
         return false;
     choose_scopes(problem, warnings);
     choose_mode(problem, warnings);

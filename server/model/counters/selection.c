@@ -13,8 +13,6 @@ enum { ROWS_MAX = 4000, SHARED_TERMS_MAX = 5, EXCHANGE_ROUNDS_MAX = 4 };
 /* Exchanges cost the square of the number chosen, and matter only while that is small. */
 enum { EXCHANGED_MAX = 12 };
 
-/* A column that the chosen ones explain but for this share adds nothing but rounding. */
-#define DEPENDENT 1e-9
 /* Errors under a thousandth are as good as none: a target that is fitted exactly must not decide the choice. */
 #define ERROR_FLOOR 1e-3
 
@@ -57,33 +55,11 @@ static struct regression regression_make(const struct problem *problem, const st
         if (!held_out[cohort->rows.items[i]])
             kept.items[kept.count++] = cohort->rows.items[i];
     struct indices rows = indices_thin(kept, ROWS_MAX);
-    struct matrix data = matrix_new(rows.count, count + 1);
-    for (size_t i = 0; i < rows.count; i++) {
-        for (size_t j = 0; j < count; j++)
-            matrix_column(&data, j)[i] =
-                term_value(&terms[j], &problem->samples[rows.items[i]]) / cohort->measured[rows.items[i]];
-        matrix_column(&data, count)[i] = 1;
-    }
-    regression.gram = matrix_gram(&data);
+    regression.gram = terms_relative_gram(terms, count, problem, cohort, rows);
     regression.swept = matrix_new(count + 1, count + 1);
     regression.floor = (double)(rows.count + 1) * ERROR_FLOOR * ERROR_FLOOR;
-    matrix_free(&data);
     free(rows.items);
     return regression;
-}
-
-/* Takes what column `pivot` explains out of every column. */
-static void sweep(struct matrix *products, size_t pivot, double original_square)
-{
-    const double *along = matrix_column(products, pivot);
-    if (!(along[pivot] > DEPENDENT * original_square))
-        return;
-    for (size_t j = 0; j < products->cols; j++) {
-        double *column = matrix_column(products, j), share = column[pivot] / along[pivot];
-        for (size_t i = 0; j != pivot && i < products->rows; i++)
-            column[i] -= share * along[i];
-    }
-    memset(matrix_column(products, pivot), 0, products->rows * sizeof(double));
 }
 
 static double square_of(const struct regression *regression, size_t column)
@@ -95,7 +71,7 @@ static void take(struct regression *regression, size_t counter)
 {
     size_t first = regression->place[counter];
     for (size_t k = 0; first && k < regression->width; k++)
-        sweep(&regression->swept, first + k, square_of(regression, first + k));
+        matrix_sweep(&regression->swept, first + k, square_of(regression, first + k));
 }
 
 static void restart(struct regression *regression)
@@ -103,7 +79,7 @@ static void restart(struct regression *regression)
     memcpy(regression->swept.values, regression->gram.values,
            regression->gram.rows * regression->gram.cols * sizeof(double));
     for (size_t j = 0; j < regression->shared; j++)
-        sweep(&regression->swept, j, square_of(regression, j));
+        matrix_sweep(&regression->swept, j, square_of(regression, j));
 }
 
 static double score_with(const struct regression *regression, size_t counter)
@@ -113,7 +89,7 @@ static double score_with(const struct regression *regression, size_t counter)
     columns[width] = regression->gram.cols - 1;
     struct matrix part = matrix_select(&regression->swept, columns, width + 1);
     for (size_t k = 0; k < width; k++)
-        sweep(&part, k, square_of(regression, first + k));
+        matrix_sweep(&part, k, square_of(regression, first + k));
     double left = matrix_column(&part, width)[width];
     matrix_free(&part);
     return log(fmax(left, 0) + regression->floor);

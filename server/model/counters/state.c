@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "model/auto/shift.h"
 #include "model/counters/stored.h"
 
 /* No processor draws twice the most, or half the least, that a fair training set saw it draw. */
@@ -20,17 +21,20 @@ double fitted_bound(const struct method *method, struct range measured, double v
 
 void counter_model_mark_usage(struct counter_model *model)
 {
+    model->needs = (struct usage){.counters = arena_new(&model->arena, model->counter_count + 1, sizeof(bool))};
     for (enum target target = 0; target < TARGET_COUNT; target++) {
         struct fitted *fitted = &model->targets[target];
         fitted->usage = (struct usage){.counters = arena_new(&model->arena, model->counter_count + 1, sizeof(bool))};
-        if (fitted->predictor)
-            model->method->mark_usage(fitted->predictor, &fitted->usage);
+        if (!fitted->predictor)
+            continue;
+        model->method->mark_usage(fitted->predictor, &fitted->usage);
+        model->method->mark_usage(fitted->predictor, &model->needs);
     }
 }
 
 const struct method *method_find(const char *name)
 {
-    static const struct method *const methods[] = {&mummi_method};
+    static const struct method *const methods[] = {&auto_method, &mummi_method};
     for (size_t i = 0; i < COUNT_OF(methods); i++)
         if (text_equal(methods[i]->name, name))
             return methods[i];
@@ -72,11 +76,12 @@ json_t *counter_model_save(const struct counter_model *model)
     for (enum target target = 0; target < TARGET_COUNT; target++)
         if (model->targets[target].predictor)
             json_object_set_new(targets, target_names[target], fitted_save(model, &model->targets[target]));
-    return json_pack("{s:s,s:b,s:b,s:o,s:o,s:o,s:s?,s:s?,s:s?,s:o,s:o,s:o}", "method", model->method->name,
+    return json_pack("{s:s,s:b,s:b,s:o,s:o,s:o,s:s?,s:s?,s:s?,s:o,s:o,s:o,s:o}", "method", model->method->name,
                      "several_frequencies", model->several_frequencies, "per_processor", model->per_processor,
                      "counters", counters, "frequency", range_save(model->frequency), "activity",
                      range_save(model->activity), "scope", model->scopes.assumed, "basis", model->scopes.basis, "mode",
-                     model->mode, "systems", systems, "correlations", correlations, "targets", targets);
+                     model->mode, "systems", systems, "correlations", correlations, "targets", targets, "shift",
+                     model->shift ? shift_save(model->shift) : json_null());
 }
 
 static const char *text_load(struct counter_model *model, const json_t *object, const char *key)
@@ -147,6 +152,11 @@ struct counter_model *counter_model_load(const json_t *stored, struct error *err
     for (enum target target = 0; sound && target < TARGET_COUNT; target++) {
         const json_t *fitted = json_object_get(json_object_get(stored, "targets"), target_names[target]);
         sound = !fitted || fitted_load(model, &model->targets[target], fitted);
+    }
+    const json_t *shift = json_object_get(stored, "shift");
+    if (sound && json_is_object(shift)) {
+        model->shift = shift_load(shift, model->counter_count, &model->arena);
+        sound = model->shift != NULL;
     }
     if (!sound) {
         counter_model_free(model);

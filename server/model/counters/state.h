@@ -38,6 +38,8 @@ struct counter_model {
     struct correlation *correlations; /* the pairs that move together in a what-if */
     size_t correlation_count;
     struct fitted targets[TARGET_COUNT];
+    struct usage needs;        /* of all targets */
+    const struct shift *shift; /* or NULL */
 };
 
 static inline void range_include(struct range *range, double value)
@@ -51,7 +53,7 @@ static inline void range_include(struct range *range, double value)
 /* The predictor's value made positive, finite and, for a bounded method, plausible. *implausible may be NULL. */
 double fitted_bound(const struct method *method, struct range measured, double value, bool *implausible);
 
-/* Fills in each target's usage from its predictor. */
+/* Fills in each target's usage from its predictor, and the model's needs. */
 void counter_model_mark_usage(struct counter_model *model);
 
 const struct method *method_find(const char *name);

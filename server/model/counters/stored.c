@@ -1,7 +1,10 @@
 /* Reads and writes the numbers of a stored form. */
 #include "model/counters/stored.h"
 
+#include <endian.h>
 #include <math.h>
+#include <sodium.h>
+#include <stdlib.h>
 
 #include "base/json.h"
 
@@ -40,5 +43,33 @@ double *stored_numbers(const json_t *object, const char *key, size_t count, stru
     double *values = arena_new(arena, count + 1, sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = number_or_nan(json_array_get(array, i));
+    return values;
+}
+
+json_t *stored_shorts_save(const int16_t *values, size_t count)
+{
+    uint16_t *bytes = memory_new(count + 1, sizeof *bytes);
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = htole16((uint16_t)values[i]);
+    size_t size = sodium_base64_encoded_len(count * sizeof *bytes, sodium_base64_VARIANT_ORIGINAL);
+    char *text = memory_new(size, 1);
+    json_t *stored = json_string_nocheck(sodium_bin2base64(text, size, (const unsigned char *)bytes,
+                                                           count * sizeof *bytes, sodium_base64_VARIANT_ORIGINAL));
+    free(text);
+    free(bytes);
+    return stored;
+}
+
+int16_t *stored_shorts(const json_t *object, const char *key, size_t *count)
+{
+    const json_t *text = json_object_get(object, key);
+    size_t length = json_string_length(text), size = 0;
+    int16_t *values = memory_new(length / 2 + 1, sizeof *values);
+    if (!length || sodium_base642bin((unsigned char *)values, length, json_string_value(text), length, NULL, &size,
+                                     NULL, sodium_base64_VARIANT_ORIGINAL) != 0)
+        size = 0;
+    *count = size / sizeof *values;
+    for (size_t i = 0; i < *count; i++)
+        values[i] = (int16_t)le16toh((uint16_t)values[i]);
     return values;
 }

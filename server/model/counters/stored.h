@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdint.h>
 
 #include "base/memory.h"
 
@@ -14,3 +15,7 @@ json_t *stored_numbers_save(const double *values, size_t count);
 
 /* NULL unless the key holds an array of exactly `count`. */
 double *stored_numbers(const json_t *object, const char *key, size_t count, struct arena *arena);
+
+/* Bulk data: base64 of little-endian 16-bit integers. Release the array with free(); it is empty if damaged. */
+json_t *stored_shorts_save(const int16_t *values, size_t count);
+int16_t *stored_shorts(const json_t *object, const char *key, size_t *count);

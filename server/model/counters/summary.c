@@ -124,17 +124,10 @@ json_t *summary_target(const struct problem *problem, const struct counter_model
 json_t *summary_needs(const struct counter_model *model)
 {
     json_t *counters = json_pack("[s]", COUNTER_CYCLES);
-    bool frequency = false;
-    for (size_t j = 0; j < model->counter_count; j++) {
-        bool needed = false;
-        for (enum target target = 0; target < TARGET_COUNT; target++)
-            needed = needed || model->targets[target].usage.counters[j];
-        if (needed)
+    for (size_t j = 0; j < model->counter_count; j++)
+        if (model->needs.counters[j])
             json_array_append_new(counters, json_string(model->counter_names[j]));
-    }
-    for (enum target target = 0; target < TARGET_COUNT; target++)
-        frequency = frequency || model->targets[target].usage.frequency;
     return json_pack("{s:o,s:s?,s:s?,s:o}", "counters", counters, "counter_scope",
                      model->scopes.assumed ? model->scopes.assumed : model->scopes.basis, "counter_mode", model->mode,
-                     "fields", frequency ? json_pack("[s]", "frequency") : json_array());
+                     "fields", model->needs.frequency ? json_pack("[s]", "frequency") : json_array());
 }

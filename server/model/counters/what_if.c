@@ -1,15 +1,17 @@
 /* MuMMI's step 6: changing one counter by x% changes each counter correlated with it by Spearman's rho times x%, and
- * the model then gives the new runtime and power. Cycles stay as they are. */
+ * the model then gives the new runtime and power. Cycles stay as they are, unless the model has learned how they
+ * change with frequency. */
 #include "base/fold.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "model/auto/shift.h"
 #include "model/counters/counters.h"
 #include "model/counters/predict.h"
 
 #define CHANGES "counter_change_percent"
 #define CHANGE_PERCENT_MAX 1e6
 
-enum { FREQUENCY_GHZ_MAX = 10 };
+enum { FREQUENCY_GHZ_MAX = 20 };
 
 /* Seconds and watts; NAN where the model has no such target. */
 struct outcome {
@@ -116,6 +118,44 @@ static json_t *targets_json(struct question *question, double nodes, const struc
     return targets;
 }
 
+/* Moves the sample to another frequency by what was learned, and scales both outcomes so that they start from what the
+ * run measured: a ratio carries over from other applications better than a level does. */
+static void shift_outcome(struct question *question, const struct run *run, double frequency, struct outcome *before,
+                          struct outcome *after)
+{
+    const struct counter_model *model = question->model;
+    struct sample *sample = &question->sample;
+    double factors[SHIFT_COUNT];
+    shift_factors(model->shift, sample, frequency, factors);
+    sample->frequency = frequency;
+    sample->runtime *= factors[SHIFT_RUNTIME];
+    sample->cycles *= factors[SHIFT_CYCLES];
+    for (size_t j = 0; j < model->counter_count; j++)
+        question->rates[j] *= factors[SHIFT_EVENTS] / factors[SHIFT_CYCLES];
+    struct table_row row = table_row_of(run);
+    for (enum target target = 0; target < TARGET_COUNT; target++) {
+        if (!model->targets[target].predictor)
+            continue;
+        double value = target == TARGET_RUNTIME ? after->values[target] * factors[SHIFT_RUNTIME]
+                                                : question_answer(question, target);
+        double start = row.measured[target] > 0 ? row.measured[target] : before->values[target];
+        after->values[target] = start * (value / before->values[target]);
+        before->values[target] = start;
+    }
+}
+
+static void add_runtime_interval(const struct question *question, json_t *runtime, double after)
+{
+    double spread = shift_error(question->model->shift).spread;
+    if (isnan(spread)) {
+        json_warn(question->warnings, "unvalidated",
+                  "only one workload was measured at several frequencies, so the error of this change is unknown");
+    } else if (question->runtime_measured) {
+        json_object_set_new(runtime, "low", json_number_or_null(after / spread));
+        json_object_set_new(runtime, "high", json_number_or_null(after * spread));
+    }
+}
+
 static json_t *answer(struct question *question, const struct run *run, const double *changes, double frequency)
 {
     const struct counter_model *model = question->model;
@@ -126,11 +166,20 @@ static json_t *answer(struct question *question, const struct run *run, const do
             question->rates[j] *= 1 + changes[j] / 100;
             json_object_set_new(moved, model->counter_names[j], json_real(changes[j]));
         }
-    if (!isnan(frequency))
+    bool shifted = !isnan(frequency) && model->shift;
+    if (!isnan(frequency) && !shifted) {
         question->sample.frequency = frequency;
+        json_warn(question->warnings, "cycles_unchanged",
+                  "the run's cycles and rates are taken to stay as they are at the new frequency, which is wrong for a "
+                  "program that waits for memory; method auto learns the change from applications measured at several");
+    }
     struct outcome after = evaluate(question, before.values[TARGET_RUNTIME]);
+    if (shifted)
+        shift_outcome(question, run, frequency, &before, &after);
     question_check_range(question);
     json_t *targets = targets_json(question, run->nodes, &before, &after);
+    if (shifted && json_object_size(moved) == 0)
+        add_runtime_interval(question, json_object_get(targets, "runtime"), after.values[TARGET_RUNTIME]);
     return json_pack("{s:o,s:o,s:s,s:O}", CHANGES, moved, "targets", targets, "note",
                      "This is association, not cause: it shows how the training runs differ, and a change to the code "
                      "may act otherwise.",

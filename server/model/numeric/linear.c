@@ -11,6 +11,9 @@
 /* Unit columns whose condition number passes 1e10 are dependent but for rounding. */
 #define RANK_TOLERANCE 1e-10
 
+/* A column that the chosen ones explain but for this share adds nothing but rounding. */
+#define DEPENDENT 1e-9
+
 struct matrix matrix_new(size_t rows, size_t cols)
 {
     return (struct matrix){rows, cols, memory_new(rows * cols + 1, sizeof(double))};
@@ -42,6 +45,19 @@ struct matrix matrix_select(const struct matrix *square, const size_t *chosen, s
         for (size_t i = 0; i < count; i++)
             matrix_column(&part, j)[i] = matrix_column(square, chosen[j])[chosen[i]];
     return part;
+}
+
+void matrix_sweep(struct matrix *products, size_t pivot, double original_square)
+{
+    const double *along = matrix_column(products, pivot);
+    if (!(along[pivot] > DEPENDENT * original_square))
+        return;
+    for (size_t j = 0; j < products->cols; j++) {
+        double *column = matrix_column(products, j), share = column[pivot] / along[pivot];
+        for (size_t i = 0; j != pivot && i < products->rows; i++)
+            column[i] -= share * along[i];
+    }
+    memset(matrix_column(products, pivot), 0, products->rows * sizeof(double));
 }
 
 static void multiply(const struct matrix *a, enum CBLAS_TRANSPOSE how, const double *x, double *y)

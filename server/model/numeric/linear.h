@@ -24,6 +24,10 @@ struct matrix matrix_gram(const struct matrix *a);
 /* The rows and columns of a square matrix that `chosen` numbers. The caller frees it. */
 struct matrix matrix_select(const struct matrix *square, const size_t *chosen, size_t count);
 
+/* In a Gram matrix, takes what column `pivot` explains out of every column, unless it has become negligible beside
+ * its square before any sweep. */
+void matrix_sweep(struct matrix *products, size_t pivot, double original_square);
+
 /* y = Ax and y = A'x. */
 void matrix_times(const struct matrix *a, const double *x, double *y);
 void matrix_transposed_times(const struct matrix *a, const double *x, double *y);

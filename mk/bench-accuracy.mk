@@ -1,0 +1,11 @@
+# Method auto beside nine standard regressors, on MuMMI's STREAM runs and each DATASETS/*/runs.csv: their errors
+# (bench-accuracy, which also tries the scaling models) and their speed (bench-models).
+BENCH_MODELS = $(INSTALL_PACKAGES) python3-scipy python3-sklearn python3-xgboost && \
+    JOULEBOOK_BUILD=$(BUILD) PYTHONPATH=tests/api OPENBLAS_NUM_THREADS=1 $(PYTHON)
+
+.PHONY: bench-accuracy bench-models
+bench-accuracy: $(BUILD)/joulebookd bench-scaling
+	@$(BENCH_MODELS) tests/bench/accuracy.py $(DATASETS)
+
+bench-models: $(BUILD)/joulebookd
+	@$(BENCH_MODELS) tests/bench/accuracy_speed.py $(DATASETS)

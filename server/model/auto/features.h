@@ -1,0 +1,55 @@
+/* The inputs of the trees and the Gaussian process: a sample's quantities, made less skewed and standardized. */
+#pragma once
+
+#include "model/counters/method.h"
+
+enum { FEATURE_COUNTERS_MAX = 64, FEATURES_MAX = 2 * FEATURE_COUNTERS_MAX + 8 };
+
+/* Training values are kept as whole numbers of these steps to a standard deviation. */
+#define FEATURE_STEPS 1024.0
+
+enum quantity {
+    QUANTITY_RATE,       /* square root of events per cycle */
+    QUANTITY_PER_SECOND, /* square root of events per nanosecond */
+    QUANTITY_FREQUENCY,  /* logarithm */
+    QUANTITY_ACTIVITY,   /* square root of cycles per nanosecond */
+    QUANTITY_BUSY,       /* square root of the number of busy cores */
+    QUANTITY_RUNTIME,    /* logarithm: a chip warms up, and a meter lags */
+};
+
+struct feature {
+    enum quantity quantity;
+    size_t counter;
+    double mean, deviation;
+    double low, high; /* a standardized value is held between these */
+};
+
+struct features {
+    struct feature *items;
+    size_t count;
+};
+
+/* Rows of features with the value to learn, in an order that is random. */
+struct examples {
+    size_t count, width;
+    int16_t *steps; /* by row */
+    double *values;
+};
+
+/* Those that vary over the training rows, which may have up to FEATURE_COUNTERS_MAX counters. */
+struct features features_make(const struct training *training, struct arena *arena);
+
+void features_of(const struct features *features, const struct sample *sample, double *values);
+
+static inline int16_t feature_steps(double value)
+{
+    return (int16_t)(value * FEATURE_STEPS + (value < 0 ? -0.5 : 0.5));
+}
+
+/* An example of each training row, its value left at 0. */
+struct examples features_examples(const struct features *features, const struct training *training,
+                                  struct arena *arena);
+
+void features_mark_usage(const struct features *features, struct usage *usage);
+json_t *features_save(const struct features *features);
+bool features_load(struct features *features, const json_t *stored, size_t counter_count, struct arena *arena);

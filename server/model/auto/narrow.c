@@ -1,0 +1,51 @@
+/* Samples rows and screens counters. */
+#include "model/auto/narrow.h"
+
+#include <string.h>
+
+#include "model/auto/features.h"
+#include "model/numeric/random.h"
+#include "model/numeric/stats.h"
+
+static void shuffle(struct indices indices)
+{
+    struct random random = {0};
+    for (size_t i = indices.count; i > 1; i--) {
+        size_t other = random_below(&random, i), moved = indices.items[other];
+        indices.items[other] = indices.items[i - 1];
+        indices.items[i - 1] = moved;
+    }
+}
+
+static struct indices strongest_counters(const struct training *training, struct arena *arena)
+{
+    size_t count = training->rows.count;
+    double *target = arena_new(arena, count, sizeof *target), *rates = arena_new(arena, count, sizeof *rates);
+    double weakness[PROBLEM_COUNTERS_MAX];
+    uint32_t order[PROBLEM_COUNTERS_MAX];
+    for (size_t i = 0; i < count; i++)
+        target[i] = log(training->cohort->measured[training->rows.items[i]]);
+    for (size_t j = 0; j < training->counters.count; j++) {
+        for (size_t i = 0; i < count; i++)
+            rates[i] = sqrt(training->problem->samples[training->rows.items[i]].rates[training->counters.items[j]]);
+        weakness[j] = -fabs(stats_pearson(rates, target, count));
+    }
+    stats_order(weakness, training->counters.count, order);
+    struct indices strongest = {arena_new(arena, FEATURE_COUNTERS_MAX, sizeof(size_t)), FEATURE_COUNTERS_MAX};
+    for (size_t j = 0; j < strongest.count; j++)
+        strongest.items[j] = training->counters.items[order[j]];
+    return strongest;
+}
+
+struct training narrow_training(const struct training *training, struct arena *arena)
+{
+    struct training narrowed = *training;
+    narrowed.rows.items = memcpy(arena_new(arena, training->rows.count, sizeof(size_t)), training->rows.items,
+                                 training->rows.count * sizeof(size_t));
+    shuffle(narrowed.rows);
+    if (narrowed.rows.count > NARROW_ROWS_MAX)
+        narrowed.rows.count = NARROW_ROWS_MAX;
+    if (narrowed.counters.count > FEATURE_COUNTERS_MAX)
+        narrowed.counters = strongest_counters(&narrowed, arena);
+    return narrowed;
+}

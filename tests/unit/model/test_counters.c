@@ -1,0 +1,232 @@
+/* What the API cannot show of counter models: threads, cancelling, leaks into held-out runs, and the stored form. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "fitting.h"
+#include "model/auto/kernel.h"
+#include "model/numeric/random.h"
+#include "model/numeric/stats.h"
+
+static const char *const requests[] = {"{\"method\": \"mummi\"}", "{}", "{\"max_counters\": 1}"};
+
+/* Six applications at three frequencies. */
+static struct table sweep(void)
+{
+    struct buffer text = {0};
+    struct random random = {1};
+    buffer_add_text(&text, "application,frequency,runtime,power_cpu,PAPI_TOT_CYC,counter:a,counter:b\n");
+    for (int application = 0; application < 6; application++) {
+        double a = random_uniform(&random), b = random_uniform(&random);
+        for (int f = 1; f <= 3; f++)
+            buffer_printf(&text, "app%d,%d,%f,%f,1e9,%f,%f\n", application, f, 1.0 / f + b,
+                          10 + f * f * (1 + a) + random_uniform(&random), a * 1e9, b * 1e9);
+    }
+    struct table table = table_of_text(text.data);
+    buffer_free(&text);
+    return table;
+}
+
+static json_t *fit(const struct table *table, const char *request, const struct progress *progress, struct error *err)
+{
+    json_t *parsed = json_loads(request, 0, NULL), *stored = model_fit(table, parsed, progress, err);
+    json_decref(parsed);
+    return stored;
+}
+
+static void test_threads_change_nothing(void **state)
+{
+    (void)state;
+    struct table table = sweep();
+    struct error err;
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        json_t *alone = fit(&table, requests[i], NULL, &err);
+        json_t *together = fit(&table, requests[i], &(struct progress){.threads = 3}, &err);
+        assert_true(json_equal(alone, together));
+        json_decref(alone);
+        json_decref(together);
+    }
+    table_free(&table);
+}
+
+static double held_out_power(const struct table *table, const char *request, size_t row)
+{
+    struct error err;
+    json_t *stored = fit(table, request, NULL, &err);
+    const json_t *item = json_array_get(json_object_get(stored, "held_out"), table->row_count + row);
+    assert_string_equal(json_string_value(json_object_get(item, "target")), "power_cpu");
+    double predicted = json_number_value(json_object_get(item, "predicted"));
+    json_decref(stored);
+    return predicted;
+}
+
+static void test_a_held_out_run_owes_nothing_to_its_application(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        struct table table = sweep();
+        double own = held_out_power(&table, requests[i], 0), other = held_out_power(&table, requests[i], 5);
+        for (size_t row = 0; row < 3; row++)
+            table.rows[row].measured[TARGET_POWER_CPU] *= 3;
+        assert_true(held_out_power(&table, requests[i], 0) == own);
+        assert_true(held_out_power(&table, requests[i], 5) != other);
+        table_free(&table);
+    }
+}
+
+static bool stop_past_a_fifth(void *context, double fraction)
+{
+    double *last = context;
+    assert_true(fraction >= *last && fraction <= 1);
+    *last = fraction;
+    return fraction < 0.2;
+}
+
+static void test_a_fit_can_be_cancelled(void **state)
+{
+    (void)state;
+    struct table table = sweep();
+    struct error err;
+    double last = 0;
+    assert_null(fit(&table, "{}", &(struct progress){stop_past_a_fifth, &last, 2}, &err));
+    assert_int_equal(err.code, ERR_CANCELLED);
+    table_free(&table);
+}
+
+static void assert_close_json(const json_t *got, json_t *want)
+{
+    if (json_is_number(want))
+        assert_true(fabs(json_number_value(got) - json_number_value(want)) <= 1e-11 * fabs(json_number_value(want)));
+    for (void *item = json_object_iter(want); item; item = json_object_iter_next(want, item))
+        assert_close_json(json_object_get(got, json_object_iter_key(item)), json_object_iter_value(item));
+}
+
+static json_t *fixture(const char *path)
+{
+    struct error err;
+    char *text = text_of_file(path);
+    json_t *parsed = json_parse(text, strlen(text), &err);
+    free(text);
+    return parsed;
+}
+
+static void assert_answers_as_recorded(const char *path)
+{
+    struct error err;
+    json_t *recorded = fixture(path), *cases = json_object_get(recorded, "cases");
+    struct model *model = model_load(json_object_get(recorded, "model"), &err);
+    assert_non_null(model);
+    assert_true(json_array_size(cases) > 0);
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        json_t *item = json_array_get(cases, i);
+        char *text = json_dumps(json_object_get(item, "run"), 0);
+        struct text_upload upload = text_accepted(text);
+        json_t *prediction = model_predict(model, upload.runs, &err);
+        json_t *change = model_what_if(model, upload.runs, json_object_get(item, "what_if"), &err);
+        assert_close_json(prediction, json_object_get(item, "prediction"));
+        assert_close_json(change, json_object_get(item, "change"));
+        json_decref(change);
+        json_decref(prediction);
+        text_upload_free(&upload);
+        free(text);
+    }
+    model_free(model);
+    json_decref(recorded);
+}
+
+/* The files are never written again: a release that changes an answer needs a new format, with files of its own. */
+static void test_format_1_answers_as_it_did(void **state)
+{
+    (void)state;
+    assert_answers_as_recorded("tests/fixtures/models/counters-mummi-1.json");
+    assert_answers_as_recorded("tests/fixtures/models/counters-auto-1.json");
+}
+
+/* Loads the model without each member of `object` in turn, at every depth. Returns how many loads were refused. */
+static int count_refusals(const json_t *stored, json_t *object, const struct run *run)
+{
+    int refusals = 0;
+    for (void *item = json_object_iter(object); item; item = json_object_iter_next(object, item)) {
+        struct error err;
+        json_t *value = json_incref(json_object_iter_value(item));
+        json_object_iter_set_new(object, item, json_null());
+        struct model *model = model_load(stored, &err);
+        if (model)
+            json_decref(model_predict(model, run, &err));
+        refusals += model ? 0 : 1;
+        model_free(model);
+        json_object_iter_set_new(object, item, value);
+        refusals += count_refusals(stored, json_is_array(value) ? json_array_get(value, 0) : value, run);
+    }
+    return refusals;
+}
+
+static void test_a_damaged_or_newer_model_is_refused(void **state)
+{
+    (void)state;
+    struct error err;
+    json_t *recorded = fixture("tests/fixtures/models/counters-auto-1.json");
+    json_t *stored = json_object_get(recorded, "model");
+    struct text_upload upload = text_accepted("frequency,PAPI_TOT_CYC,PAPI_TOT_INS,PAPI_L3_TCM\n2,1e9,1e9,1e6\n");
+    assert_true(count_refusals(stored, stored, upload.runs) > 20);
+    json_object_set_new(stored, "format", json_integer(MODEL_FORMAT + 1));
+    assert_null(model_load(stored, &err));
+    assert_non_null(strstr(err.message, "upgrade"));
+    text_upload_free(&upload);
+    json_decref(recorded);
+}
+
+static double negative_log_likelihood(const struct kernel *kernel, const struct matrix *points, const double *values)
+{
+    struct matrix covariance = kernel_covariance(kernel, points);
+    double solution[8], sum = 0;
+    memcpy(solution, values, sizeof solution);
+    assert_true(cholesky_solve(&covariance, solution));
+    for (size_t i = 0; i < points->rows; i++)
+        sum += values[i] * solution[i] / 2 + log(matrix_column(&covariance, i)[i]);
+    matrix_free(&covariance);
+    return sum;
+}
+
+static void test_the_kernel_gradient_matches_differences(void **state)
+{
+    (void)state;
+    struct random random = {2};
+    double numbers[24];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        numbers[i] = 2 * random_uniform(&random) - 1;
+    struct matrix points = {8, 2, numbers + 8};
+    struct kernel kernel = {{0.5, 2}, {0.3, 0.1}, 0.7, 0.05}, gradient;
+    assert_true(kernel_gradient(&kernel, &points, numbers, &gradient));
+    double *weights[] = {&kernel.closeness[0], &kernel.closeness[1], &kernel.trend[1], &kernel.signal, &kernel.noise};
+    double slopes[] = {gradient.closeness[0], gradient.closeness[1], gradient.trend[1], gradient.signal,
+                       gradient.noise};
+    for (size_t k = 0; k < COUNT_OF(weights); k++) {
+        double before = negative_log_likelihood(&kernel, &points, numbers);
+        *weights[k] *= exp(1e-6);
+        assert_true(fabs((negative_log_likelihood(&kernel, &points, numbers) - before) / 1e-6 - slopes[k]) < 1e-4);
+    }
+}
+
+static void test_bounds_allow_for_few_values(void **state)
+{
+    (void)state;
+    const double values[] = {9, 1, 8, 2, 7, 3, 6, 4, 5};
+    assert_true(stats_bound(values, 9, 0.5) == 5);
+    assert_true(stats_bound(values, 9, 0.9) == 9);
+    assert_true(stats_bound(values, 3, 0.9) > 9);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_threads_change_nothing),
+        cmocka_unit_test(test_a_held_out_run_owes_nothing_to_its_application),
+        cmocka_unit_test(test_a_fit_can_be_cancelled),
+        cmocka_unit_test(test_format_1_answers_as_it_did),
+        cmocka_unit_test(test_a_damaged_or_newer_model_is_refused),
+        cmocka_unit_test(test_the_kernel_gradient_matches_differences),
+        cmocka_unit_test(test_bounds_allow_for_few_values),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
