@@ -95,7 +95,7 @@ static bool join_counters(struct joining *joining, struct numbers *own, const st
         } else if (isnan(value)) {
             joining->lacked_scope = true;
         } else {
-            numbers_add(&joining->run->arena, own, count->name, value);
+            numbers_add(&joining->run->arena, own, run_text(joining->run, count->name), value);
             joining->taken_as_they_are |= !by_rate && known && !joining->merge->same_execution;
         }
     }
@@ -134,7 +134,8 @@ static void join_regions(struct joining *joining, const struct run *other)
         const struct region *from = &other->regions[i];
         struct region *region = merge_find_region(joining->run, from, i);
         if (!region) {
-            region = run_add_region(joining->run, from->name, from->parent);
+            region =
+                run_add_region(joining->run, run_text(joining->run, from->name), run_text(joining->run, from->parent));
             region->calls = from->calls;
             region->runtime = from->runtime;
             joining->gained_regions = true;
@@ -204,7 +205,7 @@ static void warn(const struct joining *joining, const struct run *other, double 
 {
     struct run *run = joining->run;
     for (size_t i = 0; i < other->warnings.count; i++)
-        run_warn(run, other->warnings.items[i].name, "%s", other->warnings.items[i].value);
+        run_warn(run, run_text(run, other->warnings.items[i].name), "%s", other->warnings.items[i].value);
     if (joining->lacked_cycles)
         run_warn(run, "no_cycles", "a measurement's counts are left out, since it has no cycles to give them a rate");
     if (joining->taken_as_they_are)

@@ -10,8 +10,8 @@ struct merge {
     bool gained; /* set by the merge: the run has a count, power or region more */
 };
 
-/* Both runs are finished, and `run` must be finished again. It then borrows from `other`. After a failure it is half
- * changed. A conflict is ERR_CONFLICT. */
+/* Both runs are finished, and `run` must be finished again. It borrows the traces of `other`. After a failure it is
+ * half changed. A conflict is ERR_CONFLICT. */
 bool merge_runs(struct run *run, const struct run *other, struct merge *merge, struct error *err);
 
 /* The region of `run` with the name and parent of `like`, or NULL. `hint` is the index to try first. */

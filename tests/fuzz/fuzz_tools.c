@@ -1,0 +1,71 @@
+/* Fuzzes the joining of two files, which a form feed parts: as one upload, and as a measurement, which must come off
+ * again without leaving a mark. */
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formats/read.h"
+#include "formats/run_json.h"
+#include "formats/tools/contribution.h"
+#include "formats/tools/merge.h"
+#include "run/finish.h"
+
+static bool keep_last(void *context, struct run *run, struct error *err)
+{
+    if (!run_finish(run, NULL, RUN_TO_PREDICT, err))
+        return false;
+    run_free(context);
+    run_copy(context, run);
+    return true;
+}
+
+static bool read_files(const struct input *files, size_t count, struct run *run)
+{
+    struct run defaults;
+    struct error err = {0};
+    run_init(&defaults);
+    struct reading reading = {.defaults = &defaults, .warnings = json_array(), .take = keep_last, .context = run};
+    bool ok = formats_read(files, count, &reading, &err);
+    json_decref(reading.warnings);
+    return ok;
+}
+
+static void add_and_remove(const struct run *before, const struct run *measured)
+{
+    struct run run;
+    struct error err = {0};
+    struct merge merge = {0};
+    run_copy(&run, before);
+    if (merge_runs(&run, measured, &merge, &err) && run_finish(&run, NULL, RUN_TO_PREDICT, &err)) {
+        json_t *added = contribution_between(before, &run);
+        contribution_remove(&run, added);
+        contribution_remove_traces(&run, added);
+        bool finished = run_finish(&run, NULL, RUN_TO_PREDICT, &err);
+        json_t *wanted = run_to_json(before), *got = run_to_json(&run);
+        if (!finished || !json_equal(wanted, got))
+            abort();
+        json_decref(wanted);
+        json_decref(got);
+        json_decref(added);
+    }
+    run_free(&run);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *text = (const char *)data, *feed = size ? memchr(text, '\f', size) : NULL;
+    if (!feed)
+        return 0;
+    size_t first = (size_t)(feed - text);
+    struct input files[] = {{.name = "a", .data = text, .size = first},
+                            {.name = "b", .data = feed + 1, .size = size - first - 1}};
+    struct run run, measured;
+    run_init(&run);
+    run_init(&measured);
+    read_files(files, 2, &run);
+    if (read_files(&files[0], 1, &run) && read_files(&files[1], 1, &measured))
+        add_and_remove(&run, &measured);
+    run_free(&run);
+    run_free(&measured);
+    return 0;
+}
