@@ -33,7 +33,8 @@ class Run:
 
     def state(self):
         """All that a reader can see of it, but for what tells two runs apart."""
-        run = {key: value for key, value in self.get().items() if key not in ("id", "application", "upload", "uploaded_at")}
+        own = ("id", "application", "upload", "uploaded_at")
+        run = {key: value for key, value in self.get().items() if key not in own}
         return run, self.client.get(f"{self.route}/traces")["items"]
 
 

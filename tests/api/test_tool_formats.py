@@ -106,7 +106,8 @@ READ = {
         CYC: 1000, "nodes": 2, "num_mpi": 4, "power_cpu": 100, "counter_scope": "total"}, ""),
     "likwid-powermeter": (fixture("likwid_power/powermeter.txt"), {}, {
         "runtime": 4, "power_cpu": 100, "power_mem": None}, ""),
-    "LIKWID timeline": (fixture("likwid_power/timeline.txt"), {}, {"runtime": 2, "power_cpu": 110, "power_mem": 10}, ""),
+    "LIKWID timeline": (fixture("likwid_power/timeline.txt"), {}, {
+        "runtime": 2, "power_cpu": 110, "power_mem": 10}, ""),
     "GEOPM text": (fixture("geopm/report.txt"), {}, {
         "nodes": 2, "runtime": 10, "power_cpu": 100, "power_mem": 12, "solve.power_cpu": 130, "solve.runtime": 8}, ""),
     "GEOPM YAML": (fixture("geopm/report.yaml"), {}, {

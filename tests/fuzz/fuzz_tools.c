@@ -1,34 +1,13 @@
 /* Fuzzes the joining of two files, which a form feed parts: as one upload, and as a measurement, which must come off
  * again without leaving a mark. */
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/read.h"
 #include "formats/run_json.h"
 #include "formats/tools/contribution.h"
 #include "formats/tools/merge.h"
 #include "run/finish.h"
-
-static bool keep_last(void *context, struct run *run, struct error *err)
-{
-    if (!run_finish(run, NULL, RUN_TO_PREDICT, err))
-        return false;
-    run_free(context);
-    run_copy(context, run);
-    return true;
-}
-
-static bool read_files(const struct input *files, size_t count, struct run *run)
-{
-    struct run defaults;
-    struct error err = {0};
-    run_init(&defaults);
-    struct reading reading = {.defaults = &defaults, .warnings = json_array(), .take = keep_last, .context = run};
-    bool ok = formats_read(files, count, &reading, &err);
-    json_decref(reading.warnings);
-    return ok;
-}
+#include "tool_input.h"
 
 static void add_and_remove(const struct run *before, const struct run *measured)
 {
@@ -62,8 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct run run, measured;
     run_init(&run);
     run_init(&measured);
-    read_files(files, 2, &run);
-    if (read_files(&files[0], 1, &run) && read_files(&files[1], 1, &measured))
+    fuzz_read_files(NULL, files, 2, &run);
+    if (fuzz_read_files(NULL, &files[0], 1, &run) && fuzz_read_files(NULL, &files[1], 1, &measured))
         add_and_remove(&run, &measured);
     run_free(&run);
     run_free(&measured);
