@@ -45,6 +45,7 @@ PERF_CSV, WATTS, JOBS = fixture("perf/plain.csv"), fixture("trace/watts.csv"), f
 GPUS = fixture("nvidia_smi/two-gpus.csv")
 UNNAMED_GPUS = table("timestamp, power.draw [W]", *(f"2025/03/04 09:30:0{second}.00{gpu}, {watts}"
                                                     for second in range(3) for gpu, watts in enumerate((100, 40))))
+BANNERED = fixture("likwid/custom-region.txt")
 ENERGY_ONLY = "50.00,Joules,power/energy-pkg/,4000000000,100.00,,\n"
 CYC = "PAPI_TOT_CYC"
 
@@ -79,6 +80,7 @@ READ = {
     "perf CSV groups": ("10,,cycles,5,50.00\n4,,r01,5,50.00\n12,,cycles,6,50.00\n5,,r02,6,50.00\n", {},
                         {"runs": 1, "r02": 5}, "repeated_event"),
     "perf totals after intervals": ("1.000000000,10,,cycles,5,100.00\n90,,cycles,6,100.00\n", {}, {"runs": 2}, ""),
+    "perf with a stray line": (PERF_CSV + "5 apples, 3 pears\n", {}, {CYC: 12e9}, "line_left_out"),
     "perf oldest CSV": ("10,cycles\n4,instructions\n", {}, {CYC: 10, "PAPI_TOT_INS": 4}, ""),
     "perf energy, runtime given": (ENERGY_ONLY, {"runtime": 2}, {"power_cpu": 25}, ""),
     "perf energy, no runtime": (ENERGY_ONLY + "10,,cycles,5,100.00,,\n", {}, {"power_cpu": None, "runtime": None},
@@ -97,6 +99,7 @@ READ = {
         CYC: 4000, "PAPI_TOT_INS": 6000, "CAS_COUNT_RD": 200, "counters": 3, "runtime": 3, "power_cpu": 90,
         "power_mem": None}, "groups_took_turns"),
     "LIKWID twice": (fixture("likwid/two-groups.txt") + fixture("likwid/custom-region.txt"), {}, {"runs": 2}, ""),
+    "LIKWID banner above each region": (BANNERED + BANNERED.replace("sweep", "sum"), {}, {"runs": 1}, ""),
     "LIKWID custom": (fixture("likwid/custom-region.txt"), {}, {
         f"sweep.{CYC}": 5000, "sweep.runtime": 0.25, "sweep.calls": 4, "runtime": None}, ""),
     "LIKWID CSV": (fixture("likwid/regions.csv"), {}, {
@@ -158,6 +161,12 @@ READ = {
                       {"nodes": 2}, {CYC: 150, "runtime": 3}, ""),
     "table of time and power": (table("time,power_sys", "20,200", "10,300", "15,250"), {}, {"runs": 3}, ""),
     "table by size": (table("size,time,power_sys", "1,10,200", "2,20,210", "3,30,220"), {}, {"runs": 3}, ""),
+    "table with a row like a heading": (table("version,input,runtime", "time,watts,5", "0,100,5", "1,100,5"), {},
+                                        {"runs": 3}, ""),
+    "table by date": (table("timestamp,time,power_sys", "2025-03-04 09:30,20,200", "2025-03-04 09:40,30,210"), {},
+                      {"runs": 2}, ""),
+    "trace with two clocks": (table("timestamp,elapsed,watts", "1741080600,0.2,10", "1741080601,1.2,10"), {},
+                              {"runs": 1, "runtime": 1}, ""),
     "table of systems": (table("system,time,power_sys", "a,1,200", "a,2,210", "a,3,220"), {}, {"runs": 3}, ""),
     "table that quotes perf": (table("runtime,tag:log", '7,"' + human("   100      cycles") + '"'), {}, {
         "runtime": 7, CYC: None}, ""),

@@ -7,7 +7,7 @@
 #include "formats/tools/readers.h"
 #include "formats/tools/scan.h"
 
-enum { COLUMNS_MAX = 1 << 16, GROUPS_MAX = 64, GROUP_EVENTS_MAX = 500 };
+enum { COLUMNS_MAX = 1 << 16, GROUPS_MAX = 64, GROUP_EVENTS_MAX = 500, BANNER_LINES = 4 };
 
 /* A counter that ran backwards shows as nearly 2^64. */
 static const double COUNT_MAX = 9e18;
@@ -24,6 +24,7 @@ struct likwid_file {
     struct likwid_tally tally;
     long line; /* where the execution's tables begin */
 
+    long banner_line;   /* until the next title */
     struct span region; /* of the last title; empty without markers */
     long group;
     bool titled; /* a title came since the last table */
@@ -264,13 +265,21 @@ static bool take_row(struct likwid_file *file, size_t count, struct error *err)
 static bool take_line(struct likwid_file *file, struct span line, struct error *err)
 {
     line = span_trim(line);
-    if (span_starts(line, "CPU name:") && !span_starts(line, "CPU name:,")) {
+    bool is_banner = span_starts(line, "CPU name:") && !span_starts(line, "CPU name:,");
+    if (is_banner) {
         file->region = (struct span){0};
-        return end_execution(file, err);
+        file->banner_line = file->lines.number;
     }
-    if (span_starts(line, "STRUCT,") || take_title(file, line)) {
+    if (is_banner || span_starts(line, "STRUCT,")) {
         file->table = TABLE_NONE;
         return true;
+    }
+    if (take_title(file, line)) {
+        /* A banner begins an execution, but -o also puts one directly above each title. */
+        bool begins = file->banner_line && file->lines.number - file->banner_line != BANNER_LINES;
+        file->banner_line = 0;
+        file->table = TABLE_NONE;
+        return !begins || end_execution(file, err);
     }
     bool boxed = span_skip(&line, "|");
     if (!boxed && (!file->is_csv || span_starts(line, "---")))

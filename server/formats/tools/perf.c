@@ -181,6 +181,15 @@ static bool take_elapsed(struct perf_file *file, struct span line, struct error 
     return end_execution(file, err);
 }
 
+/* A line that begins with a number, where only perf writes: in a file of its own, or indented under its title. */
+static bool may_be_row(const struct perf_file *file, struct span line)
+{
+    struct span text = span_trim(line);
+    bool in_table_of_repeats = span_has(text, "(+") || span_has(text, "(-");
+    return span_is_digits(span_first(text, 1)) && !in_table_of_repeats &&
+           (file->in_block ? text.at > line.at : file->started_at != MOMENT_ABSENT);
+}
+
 static bool take_line(struct perf_file *file, struct span line, struct error *err)
 {
     struct span text = span_trim(line);
@@ -194,7 +203,12 @@ static bool take_line(struct perf_file *file, struct span line, struct error *er
         return take_title(file, text, err);
     if (file->in_block && span_has(text, " seconds time elapsed"))
         return take_elapsed(file, text, err);
-    return !parse_row(file, line, &row) || take_row(file, &row, err);
+    if (parse_row(file, line, &row))
+        return take_row(file, &row, err);
+    if (may_be_row(file, line))
+        scan_warn(file->reading, "line_left_out", "line %ld is no row of perf stat, and is left out",
+                  file->lines.number);
+    return true;
 }
 
 bool perf_read(const struct input *input, const struct reading *reading, struct error *err)

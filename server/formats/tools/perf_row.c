@@ -230,7 +230,7 @@ static bool take_csv_times(struct cells *cells, struct perf_row *row)
         take(cells, 1);
     else if (cells->separator == ',' && span_ends(peek(cells, 1), "%"))
         take(cells, 2);
-    if (cells->next >= cells->count)
+    if (!peek(cells, 0).size)
         return row->bare = true;
     if (!span_is_digits(peek(cells, 0)))
         return false;
@@ -238,7 +238,7 @@ static bool take_csv_times(struct cells *cells, struct perf_row *row)
     struct span share = take(cells, is_cut_fraction(cells) ? 2 : 1);
     row->share = span_number(share);
     row->bare = !share.size;
-    return row->bare || (row->share >= 0 && row->share <= 200 && !span_is_digits(share));
+    return row->bare || (row->share >= 0 && row->share <= 200);
 }
 
 static bool row_from_cells(struct cells *cells, struct perf_row *row)

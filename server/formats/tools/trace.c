@@ -18,12 +18,13 @@ static bool has_kind(const struct trace_table *table, enum trace_kind kind)
     return false;
 }
 
-static size_t count_times(const struct trace_table *table)
+/* The current row's second column of time in seconds, NAN if unreadable, or -1 if there is no such column. */
+static double second_time(const struct trace_table *table)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < table->width; i++)
-        count += table->columns[i].kind == TRACE_TIME;
-    return count;
+    for (size_t i = (size_t)table->time + 1; i < table->width && i < table->cell_count; i++)
+        if (table->columns[i].kind == TRACE_TIME)
+            return span_number(table->cells[i]) * (isnan(table->columns[i].scale) ? 1 : table->columns[i].scale);
+    return -1;
 }
 
 /* "system" heads a name in a table of runs, and watts in a trace. */
@@ -40,14 +41,17 @@ static bool names_a_system(const struct trace_table *table)
 static enum verdict judge(struct trace_table *table)
 {
     size_t rows = 0;
-    double last = 0, least_step = INFINITY, most_step = 0;
+    double last = 0, least_step = INFINITY, most_step = 0, first_other = -1, last_other = -1;
     if (has_kind(table, TRACE_RUN_FIELD))
         return IS_TABLE;
     for (; rows < PROBE_ROWS && trace_table_next(table); rows++) {
         double seconds = trace_table_seconds(table);
         if (!rows && (isnan(seconds) || names_a_system(table)))
             return IS_TABLE;
+        if (!rows)
+            first_other = second_time(table);
         if (rows && !isnan(seconds)) {
+            last_other = second_time(table);
             least_step = fmin(least_step, seconds - last);
             most_step = fmax(most_step, seconds - last);
             last = seconds;
@@ -56,13 +60,15 @@ static enum verdict judge(struct trace_table *table)
     bool is_stamp = table->is_absolute || table->columns[table->time].is_stamp;
     if (!rows)
         return IS_TABLE;
-    if (table->origin == 0 || (is_stamp && count_times(table) == 1) || !table->has_heading)
+    /* Beside a stamp, another time is a runtime unless it is a clock that keeps pace. */
+    bool one_clock = first_other == -1 || fabs(last_other - first_other - last) < 0.1 * last;
+    if (table->origin == 0 || (is_stamp && one_clock) || !table->has_heading)
         return IS_TRACE;
     if (rows == 1 || least_step < 0 || most_step == 0)
         return IS_TABLE;
     bool even = most_step <= 1.1 * least_step;
-    if (has_kind(table, TRACE_UNKNOWN) || has_kind(table, TRACE_SOURCE) || count_times(table) > 1)
-        return rows >= LONG_ROWS && even ? IS_TRACE : IS_TABLE;
+    if (has_kind(table, TRACE_UNKNOWN) || has_kind(table, TRACE_SOURCE) || !one_clock)
+        return rows >= LONG_ROWS && most_step <= 2 * least_step ? IS_AMBIGUOUS : IS_TABLE;
     return rows >= LONG_ROWS || (rows >= EVEN_ROWS && even) ? IS_TRACE : IS_AMBIGUOUS;
 }
 

@@ -76,10 +76,20 @@ static bool take_bare_row(struct trace_table *table)
     return true;
 }
 
+/* The rows under such a heading are runs, whatever their cells say. */
+static bool names_run_field(const struct trace_table *table)
+{
+    for (size_t i = 0; i < table->cell_count && i < TRACE_COLUMNS_MAX; i++)
+        if (scan_names_run_field(table->cells[i]))
+            return true;
+    return false;
+}
+
 bool trace_table_open(struct trace_table *table, struct lines lines)
 {
     struct span line;
     bool only_comments = true;
+    size_t run_table_width = 0;
     table->started = table->is_absolute = table->has_heading = false;
     for (table->lines = lines; lines.number < PREAMBLE_LINES && lines_next(&lines, &line); table->lines = lines) {
         bool is_comment = span_skip(&line, "#");
@@ -89,6 +99,10 @@ bool trace_table_open(struct trace_table *table, struct lines lines)
         split(table, line);
         if (!is_comment && only_comments && take_bare_row(table))
             return true;
+        if (table->cell_count == run_table_width)
+            return false;
+        if (!is_comment && names_run_field(table))
+            run_table_width = table->cell_count;
         if (take_heading(table)) {
             table->lines = lines;
             /* A heading in a comment need not be separated as its rows are. */
