@@ -3,6 +3,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fuzz_round_trip("json", data, size);
+    /* By content, so that recognising is covered too. */
+    fuzz_round_trip(NULL, data, size);
     return 0;
 }
