@@ -104,7 +104,8 @@ static json_t *notes_json(const struct texts *notes, bool with_values)
 }
 
 /* A metric that lacks nothing and still has no value, as after a division by zero, is an item with a null value. */
-static void evaluate_instance(struct evaluation *evaluation, const struct metric *metric, const char *instance)
+static void evaluate_instance(struct evaluation *evaluation, const struct metric *metric, const char *const *events,
+                              const char *instance)
 {
     struct expr_notes notes = {0};
     struct expr_scope scope = {&evaluation->subject, &evaluation->literals, instance, &notes};
@@ -120,6 +121,9 @@ static void evaluate_instance(struct evaluation *evaluation, const struct metric
         json_object_set_new(item, "instance", json_number_or_null(strtod(instance, NULL)));
     if (!lacks && notes.substitutes.count > 0)
         json_object_set_new(item, "substitutes", notes_json(&notes.substitutes, true));
+    /* perf's `X if has_event(X) else 0` must not pass for a measured 0. */
+    if (!lacks && !notes.counted && *events)
+        json_object_set_new(item, "unmeasured", json_true());
     json_array_append_new(lacks ? evaluation->unavailable : evaluation->items, item);
     arena_free(&notes.arena);
 }
@@ -127,15 +131,15 @@ static void evaluate_instance(struct evaluation *evaluation, const struct metric
 static bool evaluate_metric(struct evaluation *evaluation, const struct metric *metric, size_t *work, struct error *err)
 {
     struct arena arena = {0};
-    const char **instances = expr_instances(&arena, expr_events(&arena, metric->tree), &evaluation->subject);
-    const char **instance = instances;
+    const char **events = expr_events(&arena, metric->tree);
+    const char **instance = expr_instances(&arena, events, &evaluation->subject);
     bool ok;
     do {
         *work += metric->tree->size;
         ok = *work <= (size_t)2 * CATALOG_SIZE_MAX &&
              json_array_size(evaluation->items) + json_array_size(evaluation->unavailable) < ITEMS_MAX;
         if (ok)
-            evaluate_instance(evaluation, metric, *instance);
+            evaluate_instance(evaluation, metric, events, *instance);
     } while (ok && *instance && *++instance);
     arena_free(&arena);
     return ok || error_set(err, ERR_INVALID, NULL,

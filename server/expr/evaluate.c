@@ -63,6 +63,8 @@ static double counter_value(const struct expr *expr, const struct expr_scope *sc
             continue;
         if (scope->notes && !scope->instance && fold_compare(counter->name, expr->text) != 0)
             note(scope->notes, &scope->notes->substitutes, expr->text, counter->name);
+        if (scope->notes)
+            scope->notes->counted = true;
         return counter->value;
     }
     return needed(scope, NAN, "", expr->text);

@@ -8,6 +8,7 @@ struct expr_notes {
     struct arena arena;
     struct texts lacking;     /* the names of what was needed and had no value */
     struct texts substitutes; /* an event, and the counter that stood in for it */
+    bool counted;             /* a counter was read */
 };
 
 struct expr_scope {

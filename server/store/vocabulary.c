@@ -312,7 +312,8 @@ const struct expr *vocabulary_value(struct vocabulary *vocabulary, const char *f
                                     struct error *err)
 {
     struct expr *parsed = expr_parse(&vocabulary->arena, text, EXPR_QUERY, err), *found = NULL;
-    if ((!parsed || parsed->kind != EXPR_NAME) && !find_unquoted(vocabulary, text, &found, err))
+    bool may_be_name = !parsed || (parsed->kind != EXPR_NAME && !strpbrk(text, " *"));
+    if (may_be_name && !find_unquoted(vocabulary, text, &found, err))
         return blame(field, err);
     if (found) {
         parsed = expr_named(&vocabulary->arena, EXPR_NAME, text);

@@ -98,6 +98,13 @@ def test_instances_and_substitutes(lab):
     assert items[2]["substitutes"] == {"INST_RETIRED.ANY": "PAPI_TOT_INS", "cycles": "PAPI_TOT_CYC"}
 
 
+def test_a_fallback_is_not_passed_off_as_measured(lab):
+    lab.post("/catalogs", metrics(aborts="tx if has_event(tx) else 0"), name="optional")
+    for counters, unmeasured in [({"tx": 0}, None), ({}, True)]:
+        item, = lab.get(f"/runs/{new_run(lab, counters=counters)}/derived-metrics", name="aborts")["items"]
+        assert (item["value"], item.get("unmeasured")) == (0, unmeasured)
+
+
 def test_regions(lab):
     run = new_run(lab, regions=[
         {"name": name, "parent": parent, "runtime": 1, "counters": {"PAPI_TOT_CYC": 10, "PAPI_TOT_INS": count}}

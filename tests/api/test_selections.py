@@ -95,7 +95,8 @@ def test_private_runs_give_no_names_away(lab):
     assert other.count(application="secret") == other.count(where="application == 'secret'") == 0
 
 
-NUMBERS = [0, 1, 2, 3, 0.1, 7.5, 1e9, 2.0**53, 9e18, 1e100, 1e150, 1e160, 1e300, 1.7e308, 1e-100, 1e-160, 1e-300, 5e-324]
+NUMBERS = [0, 1, 2, 3, 0.1, 7.5, 1e9, 2.0**53, 9e18, 1e100, 1e150, 1e160, 1e300, 1.7e308,
+           1e-100, 1e-160, 1e-300, 5e-324]
 NAMES = ["a", "b", "param:p", "runtime", "nodes", "processors", "power_sys", "job_energy_sys", "ipc", "flops", "#k",
          "branch_mpki", "nruntime", "excluded", "NaN", "(tag:t < 'm')", "(version == tag:t)", "(system == 'ODD')",
          "(started_at >= '2024-01-02')", "has(tag:t)"]
