@@ -106,7 +106,7 @@ def test_a_fallback_is_not_passed_off_as_measured(lab):
 
 
 def test_regions(lab):
-    run = new_run(lab, regions=[
+    run = new_run(lab, job_id="with regions", regions=[
         {"name": name, "parent": parent, "runtime": 1, "counters": {"PAPI_TOT_CYC": 10, "PAPI_TOT_INS": count}}
         for name, parent, count in [("solve", None, 10), ("dot", None, 20), ("dot", "solve", 30)]])
     assert values(lab, run, region="solve")["ipc"] == 1
