@@ -185,7 +185,8 @@ static double compare_texts(const struct expr *expr, const struct expr_scope *sc
     const char *a = needed_text(expr->args[0], scope), *b = needed_text(expr->args[1], scope);
     if (!a || !b)
         return NAN;
-    return combine(expr->kind, expr_is_folded(expr->args[0]) ? fold_compare(a, b) : strcmp(a, b), 0);
+    int order = expr_is_folded(expr->args[0]) ? fold_compare(a, b) : strcmp(a, b);
+    return combine(expr->kind, order, 0);
 }
 
 /* One operand can decide, and then the other is not missed. */
