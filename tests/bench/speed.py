@@ -44,7 +44,7 @@ def single_uploads(server, turn):
                                       server.database], text=True)
     run = json.dumps({"application": "single", "system": "node", "job_id": f"{turn}.%d", "runtime": 60,
                       "power_sys": 200, "counters": dict.fromkeys(COUNTERS, 123456789012)})
-    lua = f"sent = 0\nfunction request() sent = sent + 1 return wrk.format('POST', nil, nil, ('{run}'):format(sent)) end"
+    lua = f"k = 0\nfunction request() k = k + 1 return wrk.format('POST', nil, nil, ('{run}'):format(k)) end"
     return requests_per_second(server, "/api/v1/runs", lua), float(re.search(r"tps = (\S+)", report)[1])
 
 
@@ -60,7 +60,7 @@ def throughput():
         bulk(server)
         compare("Single JSON uploads, 8 connections", "pgbench", [single_uploads(server, n) for n in range(ROUNDS)])
         model = server.fit(select={"application": "app7"}, targets=["power_sys"], method="mummi")
-        compare("Predictions, `mummi`, 8 connections", "`/healthz`", [predictions(server, model) for _ in range(ROUNDS)])
+        compare("`mummi` predict, 8 connections", "`/healthz`", [predictions(server, model) for _ in range(ROUNDS)])
 
 
 def page_milliseconds(server, **query):
