@@ -9,7 +9,7 @@ PROJECT_CFLAGS = -std=c11 -pthread -ffp-contract=off -Wall -Wextra -Wshadow -Wco
 PROJECT_CPPFLAGS = -D_GNU_SOURCE -DJOULEBOOK_VERSION='"$(VERSION)"' -Iserver
 SERVER_PACKAGES := libpq libmicrohttpd jansson libsodium libutf8proc lapacke openblas
 SERVER_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(SERVER_PACKAGES)))
-SERVER_LIBS = $(shell pkg-config --libs $(SERVER_PACKAGES)) -lcsv -lm
+SERVER_LIBS = $(shell pkg-config --libs $(SERVER_PACKAGES)) -lm
 
 SERVER_SOURCES := $(sort $(shell find server -name '*.c' ! -path server/main.c))
 SERVER_OBJECTS := $(SERVER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o

@@ -2,6 +2,12 @@
 
 CREATE DOMAIN role_name AS text CHECK (VALUE IN ('reader', 'writer', 'admin'));
 
+-- Domains rather than CHECKs on run's columns: PostgreSQL compiles a table's CHECKs anew for every statement.
+CREATE DOMAIN positive_number AS float8 CHECK (VALUE > 0);
+CREATE DOMAIN positive_count AS integer CHECK (VALUE > 0);
+CREATE DOMAIN counter_scope AS text CHECK (VALUE IN ('total', 'per_node', 'per_processor'));
+CREATE DOMAIN counter_mode AS text CHECK (VALUE IN ('user', 'all'));
+
 CREATE TABLE account (
     id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name text NOT NULL CHECK (name <> ''),
@@ -92,19 +98,19 @@ CREATE TABLE run (
     copy integer NOT NULL,
     revision integer NOT NULL DEFAULT 0,
     started_at timestamptz,
-    frequency float8 CHECK (frequency > 0),
-    runtime float8 CHECK (runtime > 0),
-    nodes integer CHECK (nodes > 0),
-    num_mpi integer CHECK (num_mpi > 0),
-    num_omppn integer CHECK (num_omppn > 0),
-    processors integer CHECK (processors > 0),
+    frequency positive_number,
+    runtime positive_number,
+    nodes positive_count,
+    num_mpi positive_count,
+    num_omppn positive_count,
+    processors positive_count,
     version text,
     executable text,
     input text,
     scenario text NOT NULL,
     job_id text,
-    counter_scope text CHECK (counter_scope IN ('total', 'per_node', 'per_processor')),
-    counter_mode text CHECK (counter_mode IN ('user', 'all')),
+    counter_scope counter_scope,
+    counter_mode counter_mode,
     excluded text,
     parameter_names text[],
     parameter_values float8[],
@@ -116,6 +122,7 @@ CREATE TABLE run (
 );
 CREATE INDEX run_by_group ON run (group_id, id);
 CREATE INDEX run_by_upload ON run (upload);
+CREATE INDEX run_later_copies ON run (identity) WHERE copy > 0;
 COMMENT ON TABLE run IS 'One execution. NULL is not measured. Rates and energy are derived, never stored.';
 COMMENT ON COLUMN run.identity IS 'The hash of the run as first uploaded.';
 COMMENT ON COLUMN run.copy IS 'Tells equal runs apart, and makes racing uploads of one run collide.';
@@ -136,10 +143,10 @@ COMMENT ON TABLE run_alias IS 'The identities that a run took on through edits. 
 
 CREATE TABLE power_result (
     run_id bigint PRIMARY KEY REFERENCES run ON DELETE CASCADE,
-    power_sys float8 CHECK (power_sys > 0),
-    power_cpu float8 CHECK (power_cpu > 0),
-    power_mem float8 CHECK (power_mem > 0),
-    power_gpu float8 CHECK (power_gpu > 0)
+    power_sys positive_number,
+    power_cpu positive_number,
+    power_mem positive_number,
+    power_gpu positive_number
 );
 COMMENT ON TABLE power_result IS 'Mean watts per node over a run.';
 
@@ -151,10 +158,10 @@ CREATE TABLE region (
     parent text,
     calls float8 CHECK (calls >= 0),
     runtime float8 CHECK (runtime >= 0),
-    power_sys float8 CHECK (power_sys > 0),
-    power_cpu float8 CHECK (power_cpu > 0),
-    power_mem float8 CHECK (power_mem > 0),
-    power_gpu float8 CHECK (power_gpu > 0),
+    power_sys positive_number,
+    power_cpu positive_number,
+    power_mem positive_number,
+    power_gpu positive_number,
     counts float8[] NOT NULL,
     PRIMARY KEY (run_id, position)
 );

@@ -10,19 +10,41 @@ static int lower(unsigned char character)
     return character >= 'A' && character <= 'Z' ? character + ('a' - 'A') : character;
 }
 
+static utf8proc_int32_t plain_space(utf8proc_int32_t character, void *context)
+{
+    (void)context;
+    return character == 0xa0 || character == 0x2007 || character == 0x202f ? ' ' : character;
+}
+
+/* NULL for ASCII. */
+static char *compose(struct arena *arena, const char *text, utf8proc_option_t more)
+{
+    const unsigned char *at = (const unsigned char *)text;
+    while (*at && *at < 0x80)
+        at++;
+    utf8proc_uint8_t *mapped = NULL;
+    if (*at)
+        utf8proc_map_custom((const utf8proc_uint8_t *)text, 0, &mapped,
+                            UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | more, plain_space, NULL);
+    char *copy = arena_text(arena, (const char *)mapped);
+    free(mapped);
+    return copy;
+}
+
+const char *fold_plain(struct arena *arena, const char *text)
+{
+    const char *composed = compose(arena, text, 0);
+    return composed ? composed : text;
+}
+
 char *fold_key(struct arena *arena, const char *name)
 {
-    char *key = arena_text(arena, name);
-    unsigned char seen = 0;
-    for (char *at = key; *at; at++) {
-        seen |= (unsigned char)*at;
+    char *key = compose(arena, name, UTF8PROC_CASEFOLD);
+    if (key)
+        return key;
+    key = arena_text(arena, name);
+    for (char *at = key; *at; at++)
         *at = (char)lower((unsigned char)*at);
-    }
-    utf8proc_uint8_t *folded = NULL;
-    if (seen >= 0x80 && utf8proc_map((const utf8proc_uint8_t *)name, 0, &folded,
-                                     UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD) >= 0)
-        key = arena_text(arena, (const char *)folded);
-    free(folded);
     return key;
 }
 

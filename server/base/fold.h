@@ -3,7 +3,10 @@
 
 #include "base/memory.h"
 
-/* The case-folded, composed form of valid UTF-8: the key under which a name is stored and looked up. */
+/* Valid UTF-8 as it is stored: accents composed (NFC) and no-break spaces plain, since nobody can see the difference. */
+const char *fold_plain(struct arena *arena, const char *text);
+
+/* That form with its case folded: the key under which a name is stored and looked up. */
 char *fold_key(struct arena *arena, const char *name);
 
 /* Orders like strcmp() on the keys. Quick for ASCII. */

@@ -11,13 +11,16 @@ bool names_clean_text(struct run *run, const char *field, const char **text, siz
 {
     if (!*text)
         return true;
+    size_t given = strlen(*text);
+    if (text_valid_length(*text, given) != given)
+        return error_set(err, ERR_UNREADABLE, field, "%s is not UTF-8 text", field);
+    if (given <= 2 * (size_t)RUN_TEXT_MAX)
+        *text = fold_plain(&run->arena, *text);
     size_t whole = strlen(*text), length = whole;
     const char *start = text_trim(*text, &length);
     if (length > max)
         return error_set(err, ERR_INVALID, field, "%s: '%.40s...' has %zu bytes, and the limit is %zu", field, start,
                          length, max);
-    if (text_valid_length(start, length) != length)
-        return error_set(err, ERR_UNREADABLE, field, "%s is not UTF-8 text", field);
     if (length != whole || length == 0)
         *text = length ? arena_slice(&run->arena, start, length) : NULL;
     return true;

@@ -38,12 +38,25 @@ static int by_identity(const void *a, const void *b)
 }
 
 /* A run's own identity comes before one that an edit gave it (copy -1), or that run could take another's row. */
-static const char stored_sql[] =
-    "SELECT m.identity, m.id, m.copy, m.upload, (SELECT $2 OR NOT private OR owner_id = $3 FROM run_group WHERE id = "
-    "m.group_id)"
-    " FROM (SELECT identity, id, copy, upload, group_id FROM run WHERE identity = ANY ($1::uuid[]) UNION ALL"
-    "       SELECT a.identity, r.id, -1, r.upload, r.group_id FROM run_alias a JOIN run r ON r.id = a.run_id"
-    "       WHERE a.identity = ANY ($1::uuid[])) m ORDER BY m.identity, m.copy < 0, m.id";
+#define STORED_SQL(copies) \
+    "SELECT m.identity, m.id, m.copy, m.upload," \
+    " (SELECT $2 OR NOT private OR owner_id = $3 FROM run_group WHERE id = m.group_id)" \
+    " FROM (SELECT identity, id, copy, upload, group_id FROM run WHERE identity = ANY ($1::uuid[])" copies \
+    " UNION ALL" \
+    "       SELECT a.identity, r.id, -1, r.upload, r.group_id FROM run_alias a JOIN run r ON r.id = a.run_id" \
+    "       WHERE a.identity = ANY ($1::uuid[])) m ORDER BY m.identity, m.copy < 0, m.id"
+static const char stored_sql[] = STORED_SQL("");
+static const char stored_later_sql[] = STORED_SQL(" AND copy > 0");
+
+static PGresult *find_stored(struct db *db, const char *sql, const struct caller *caller,
+                             const struct sorted_run *sorted, size_t count, struct error *err)
+{
+    struct params params = {0};
+    params_digests(&params, &sorted->identity, count, sizeof *sorted);
+    params_flag(&params, caller->role == ROLE_ADMIN);
+    params_integer(&params, caller->user_id);
+    return db_query_binary(db, sql, &params, err);
+}
 
 /* Matches the equal runs from `equal` to `end` with the stored ones from *row on, and moves *row past those. */
 static bool match_equal(struct upload_progress *progress, struct sorted_run *equal, const struct sorted_run *end,
@@ -74,12 +87,15 @@ static bool match_equal(struct upload_progress *progress, struct sorted_run *equ
 static bool match_stored(struct db *db, struct upload_progress *progress, struct sorted_run *sorted, size_t count,
                          struct error *err)
 {
+    /* While every run so far was new, first copies are not looked for: the unique index would turn one up. */
     const struct caller *caller = progress->request->caller;
-    struct params params = {0};
-    params_digests(&params, &sorted->identity, count, sizeof *sorted);
-    params_flag(&params, caller->role == ROLE_ADMIN);
-    params_integer(&params, caller->user_id);
-    PGresult *stored = db_query_binary(db, stored_sql, &params, err);
+    bool hopeful = progress->new_upload && !progress->careful;
+    PGresult *stored = find_stored(db, hopeful ? stored_later_sql : stored_sql, caller, sorted, count, err);
+    progress->careful |= PQntuples(stored) > 0;
+    if (hopeful && progress->careful) {
+        PQclear(stored);
+        stored = find_stored(db, stored_sql, caller, sorted, count, err);
+    }
     bool ok = stored != NULL;
     int row = 0;
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
@@ -146,6 +162,7 @@ static bool copy_runs(struct db *db, struct upload_progress *progress, const str
     }
     if (wire_copy(db, copy_runs_sql, rows, err))
         return true;
+    progress->careful = true;
     if (err->code == ERR_CONFLICT)
         error_set(err, ERR_CONTENDED, NULL, "other uploads keep storing the same runs; try again");
     return false;

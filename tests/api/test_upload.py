@@ -190,3 +190,22 @@ def test_racing_uploads_of_every_size_create_each_run_once(lab):
         replies = list(pool.map(lambda part: lab.upload(large_table("race", part)), parts))
     assert sum(reply["created"] for reply in replies) == lab.count(application="race") == 7000
     assert replies[0]["ids"] == replies[1]["ids"][::-1]
+
+
+@pytest.mark.parametrize("history", ["stored", "first copy deleted", "edited"])
+def test_a_duplicate_after_whole_batches_of_new_runs_is_found(lab, history):
+    ids = lab.upload(large_table(history, [7 if history == "edited" else 9000] * 2))["ids"]
+    if history == "first copy deleted":
+        lab.delete(f"/runs/{ids.pop(0)}")
+    if history == "edited":
+        lab.patch(f"/runs/{ids[0]}", {"runtime": 9000})
+    reply = lab.upload(large_table(history, range(2001, 9001)))
+    assert (reply["created"], reply["ids"][-1]) == (6999, ids[0])
+
+
+def test_text_that_looks_the_same_is_the_same(lab, run):
+    def written(text):
+        return run | {"system": text, "scenario": text, "tags": {text: text}, "counters": {text: 1}}
+
+    assert lab.upload(written("caf\u00e9 noir"))["ids"] == lab.upload(written("cafe\u0301\u00a0noir\u202f"))["ids"]
+    assert lab.count(system="cafe\u0301\u00a0noir") == 1
