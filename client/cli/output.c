@@ -69,7 +69,7 @@ const char *output_brief(struct client *client, const json_t *value)
         if (!text_equal(text, NOTHING))
             words_add(client, &parts, arena_printf(&client->arena, "%s=%s", name, text));
     }
-    return parts.count ? words_join(client, &parts, json_is_array(value) ? ", " : " ") : NOTHING;
+    return parts.count ? words_join(client, &parts, json_is_array(value) ? ", " : "; ") : NOTHING;
 }
 
 const char *output_unit(const char *name)
@@ -156,7 +156,7 @@ static void measure_columns(const struct grid *grid, struct column *columns)
         column->width = width > column->width ? width : column->width;
         if (i >= grid->columns && !text_equal(cell, NOTHING)) {
             column->used = true;
-            column->is_text |= !isdigit((unsigned char)cell[strspn(cell, "+-")]);
+            column->is_text |= !isdigit((unsigned char)cell[strspn(cell, "+-")]) || strchr(cell, ':');
         }
     }
 }

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "run/fields.h"
 
-enum { DEFAULT_LIMIT = 100 };
+enum { DEFAULT_LIMIT = 100, CELL_BYTES_MAX = 40 };
 
 #define SORT_FLAG \
     { \
@@ -25,6 +25,17 @@ static const json_t *find_value(const json_t *run, const char *column)
         if (text_starts_with(column, groups[i][0]))
             return json_object_get(json_object_get(run, groups[i][1]), column + strlen(groups[i][0]));
     return json_object_get(text_starts_with(column, "PAPI_") ? json_object_get(run, "counters") : run, column);
+}
+
+/* Long text is cut, unless its column was asked for. */
+static const char *cell_text(struct client *client, const char *column, const json_t *value)
+{
+    if (json_is_number(value))
+        return output_number(client, json_number_value(value), field_find(column) ? field_find(column)->unit : NULL);
+    const char *text = output_brief(client, value);
+    if (flag_given(client, "columns") || strlen(text) <= CELL_BYTES_MAX)
+        return text;
+    return arena_printf(&client->arena, "%.*s...", (int)text_valid_length(text, CELL_BYTES_MAX - 3), text);
 }
 
 static void print_runs(struct client *client, const json_t *runs)
@@ -44,10 +55,7 @@ static void print_runs(struct client *client, const json_t *runs)
             if (!flag_given(client, "columns") && text_equal(columns.items[k], "parameters") &&
                 member_text(run, "input"))
                 value = NULL;
-            const struct field *field = field_find(columns.items[k]);
-            grid_text(&grid, json_is_number(value)
-                                 ? output_number(client, json_number_value(value), field ? field->unit : NULL)
-                                 : output_brief(client, value));
+            grid_text(&grid, cell_text(client, columns.items[k], value));
         }
     }
     grid_print(&grid, NULL);
