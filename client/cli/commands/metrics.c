@@ -8,13 +8,13 @@
 static bool metrics(struct client *client)
 {
     const char *run = client->operands.count ? client->operands.items[0] : NULL;
-    json_t *query = command_query(client, NAMES("catalog", "name", "group", "q"));
+    json_t *query = command_query(client, NAMES("catalog", "name", "group", "q", "region", "literals"));
     const json_t *reply = run ? api_get(client, api_path(client, "runs", run, "/derived-metrics"), query)
                               : api_list(client, "/derived-metrics", query, INFINITY);
     if (!reply || output_as_json(client, reply))
         return reply;
     const json_t *items = json_object_get(reply, "items");
-    struct grid grid = grid_new(client, "name|catalog|value|unit|description");
+    struct grid grid = grid_new(client, "name|pmu|instance|catalog|value|unit|description");
     grid_add_items(&grid, items);
     grid_print(&grid, NULL);
     output_warnings(reply, NULL);
@@ -29,6 +29,8 @@ static const struct flag flags[] = {
     {"name", FLAG_TEXT, "METRIC", "only this metric of the run"},
     {"group", FLAG_TEXT, "NAME", "only the metrics of this group"},
     {"q", FLAG_TEXT, "TEXT", "only those with this in their name, description or group"},
+    {"region", FLAG_TEXT, "NAME", "of this region of the run"},
+    {"literals", FLAG_TEXT, "NAME=N,...", "the machine's values that expressions need, such as smt_on=1"},
     {0},
 };
 

@@ -29,6 +29,9 @@ static void print_targets(struct client *client, const json_t *model)
     json_object_foreach (json_object_get(model, "targets"), name, target) {
         const json_t *error = json_object_get(target, "error");
         terminal_print(TONE_PLAIN, "\n%s", output_brief(client, json_object_get(target, "formula")));
+        if (member_text(target, "formula_candidate"))
+            terminal_print(TONE_PLAIN,
+                           "  (the readable part of a blend; predictions and errors are the whole blend's)");
         grid_text(&grid, name);
         grid_number(&grid, error, "mape", "%");
         grid_number(&grid, error, "baseline_mape", "%");
