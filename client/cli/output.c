@@ -88,9 +88,16 @@ void output_warnings(const json_t *object, const char *subject)
 {
     const json_t *warnings = json_object_get(object, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
-        const char *message = member_text(json_array_get(warnings, i), "message");
+        const json_t *warning = json_array_get(warnings, i);
+        const char *file = member_text(warning, "file"), *message = member_text(warning, "message");
+        struct buffer place = {0};
+        if (subject)
+            buffer_printf(&place, "%s: ", subject);
+        if (file && member_number(warning, "line") > 0)
+            buffer_printf(&place, "%s, line %.0f: ", file, member_number(warning, "line"));
         if (message)
-            terminal_say(TONE_WARNING, "%s%s%s", subject ? subject : "", subject ? ": " : "", message);
+            terminal_say(TONE_WARNING, "%s%s", buffer_text(&place), message);
+        buffer_free(&place);
     }
 }
 

@@ -93,7 +93,8 @@ class Tour(Client):
     def request(self, method, route, body=None, /, **options):
         reply = super().request(method, route, body, **options)
         path = route if (method, route) in OPERATIONS else next(
-            path for each, path in OPERATIONS if each == method and re.fullmatch(re.sub(r"{\w+}", "[^/]+", path), route))
+            path for verb, path in OPERATIONS
+            if verb == method and re.fullmatch(shape(path).replace("{}", "[^/]+"), route))
         operation, where = OPERATIONS[method, path], f"{method} {route}"
         responses = operation["responses"]
         common = reply.status in (401, 403, 422)
@@ -148,7 +149,8 @@ def visit_models(api):
     api.fit(training_set=frozen["id"], targets=["power_mem"], counters=["PAPI_L2_TCM", "PAPI_TOT_INS"])
     api.fit(select={"application": "amdahl"}, kind="scaling", name="amdahl", targets=["runtime", "power_sys"])
     for route in ("/training-sets", training_set, f"{training_set}/runs", "/models", "/models/stream", "/jobs",
-                  "/models/stream/held-out", "/models/stream/export", "/models/amdahl/export", f"/jobs/{frozen['job']}"):
+                  "/models/stream/held-out", "/models/stream/export", "/models/amdahl/export",
+                  f"/jobs/{frozen['job']}"):
         api.get(route)
     api.get(training_set, format="csv")
     api.get("/models/amdahl/predict", num_omppn=64)
