@@ -201,6 +201,20 @@ def test_clocks_and_meters_are_never_inputs(shared_server):
     assert "duration_time, rapl" in warned(model, "counters_left_out")
 
 
+def test_auto_tells_systems_apart(shared_server):
+    rates = np.random.default_rng(10).random((40, 2))
+    runs = rate_runs("ported", rates, power_sys=(100 + 50 * rates[:, 0]) * np.tile([1, 3], 20))
+    for run in runs[1::2]:
+        run["system"] = "big"
+    model, run = fit(shared_server, runs), without(runs[0], "power_sys", "system")
+    small, big, unknown = predict(shared_server, model, [run | {"system": "planted"}, run | {"system": "BIG"}, run])
+    assert small["power_sys"]["value"] == pytest.approx(runs[0]["power_sys"], 0.03)
+    assert big["power_sys"]["value"] == pytest.approx(3 * runs[0]["power_sys"], 0.03)
+    assert (unknown["power_sys"]["low"], unknown["power_sys"]["high"]) == (
+        small["power_sys"]["low"], big["power_sys"]["high"])
+    assert warned(unknown, "other_system") and warned(model, "mixed_systems")
+
+
 def test_ragged_runs_are_fitted_and_accounted_for(shared_server):
     draw = np.random.default_rng(7)
     rates = draw.random((40, 2))

@@ -9,21 +9,24 @@
 /* A trend is followed this many widths of the training range beyond it, and then held. */
 #define REACH 1.0
 
-static const char *const quantity_names[] = {"rate", "per_second", "frequency", "activity", "busy", "runtime", NULL};
+static const char *const quantity_names[] = {"rate", "per_second", "frequency", "activity",
+                                             "busy", "runtime",    "system",    NULL};
 
 static double quantity_of(const struct feature *feature, const struct sample *sample)
 {
     switch (feature->quantity) {
     case QUANTITY_RATE:
-        return sqrt(sample->rates[feature->counter]);
+        return sqrt(sample->rates[feature->which]);
     case QUANTITY_PER_SECOND:
-        return sqrt(sample->rates[feature->counter] * sample_activity(sample));
+        return sqrt(sample->rates[feature->which] * sample_activity(sample));
     case QUANTITY_FREQUENCY:
         return log(sample->frequency);
     case QUANTITY_ACTIVITY:
         return sqrt(sample_activity(sample));
     case QUANTITY_BUSY:
         return sqrt(sample_activity(sample) / sample->frequency);
+    case QUANTITY_SYSTEM:
+        return sample->system == feature->which;
     default:
         return log(sample->runtime);
     }
@@ -31,9 +34,9 @@ static double quantity_of(const struct feature *feature, const struct sample *sa
 
 /* False, with nothing added, where the quantity does not vary. */
 static bool add_feature(struct features *features, const struct training *training, enum quantity quantity,
-                        size_t counter)
+                        size_t which)
 {
-    struct feature feature = {.quantity = quantity, .counter = counter};
+    struct feature feature = {.quantity = quantity, .which = which};
     double first = quantity_of(&feature, &training->problem->samples[training->rows.items[0]]);
     double sum = 0, squares = 0, low = 0, high = 0, count = (double)training->rows.count;
     for (size_t i = 1; i < training->rows.count; i++) {
@@ -70,6 +73,8 @@ struct features features_make(const struct training *training, struct arena *are
     }
     if (cohort->activity && cohort->frequency)
         add_feature(&features, training, QUANTITY_BUSY, 0);
+    for (size_t i = 0; training->problem->systems.count > 1 && i < training->problem->systems.count; i++)
+        add_feature(&features, training, QUANTITY_SYSTEM, i);
     for (size_t j = 0; j < training->counters.count; j++)
         if (add_feature(&features, training, QUANTITY_RATE, training->counters.items[j]) && per_second)
             add_feature(&features, training, QUANTITY_PER_SECOND, training->counters.items[j]);
@@ -109,9 +114,11 @@ void features_mark_usage(const struct features *features, struct usage *usage)
     for (size_t j = 0; j < features->count; j++) {
         enum quantity quantity = features->items[j].quantity;
         if (has_counter(quantity))
-            usage->counters[features->items[j].counter] = true;
+            usage->counters[features->items[j].which] = true;
         usage->frequency = usage->frequency || quantity == QUANTITY_FREQUENCY || quantity == QUANTITY_BUSY;
-        usage->runtime = usage->runtime || (quantity != QUANTITY_RATE && quantity != QUANTITY_FREQUENCY);
+        usage->runtime = usage->runtime || quantity == QUANTITY_PER_SECOND || quantity == QUANTITY_ACTIVITY ||
+                         quantity == QUANTITY_BUSY || quantity == QUANTITY_RUNTIME;
+        usage->system = usage->system || quantity == QUANTITY_SYSTEM;
     }
 }
 
@@ -120,11 +127,13 @@ json_t *features_save(const struct features *features)
     json_t *stored = json_array();
     for (size_t j = 0; j < features->count; j++) {
         const struct feature *feature = &features->items[j];
-        json_t *counter = has_counter(feature->quantity) ? json_integer((json_int_t)feature->counter) : json_null();
-        json_array_append_new(stored,
-                              json_pack("{s:s,s:o,s:f,s:f,s:f,s:f}", "quantity", quantity_names[feature->quantity],
-                                        "counter", counter, "mean", feature->mean, "deviation", feature->deviation,
-                                        "low", feature->low, "high", feature->high));
+        json_t *item =
+            json_pack("{s:s,s:f,s:f,s:f,s:f}", "quantity", quantity_names[feature->quantity], "mean", feature->mean,
+                      "deviation", feature->deviation, "low", feature->low, "high", feature->high);
+        if (has_counter(feature->quantity) || feature->quantity == QUANTITY_SYSTEM)
+            json_object_set_new(item, has_counter(feature->quantity) ? "counter" : "system",
+                                json_integer((json_int_t)feature->which));
+        json_array_append_new(stored, item);
     }
     return stored;
 }
@@ -144,8 +153,10 @@ bool features_load(struct features *features, const json_t *stored, size_t count
                                     .low = stored_number(item, "low"),
                                     .high = stored_number(item, "high")};
         if (quantity < 0 || !(fabs(feature->low) <= DEVIATIONS_MAX && fabs(feature->high) <= DEVIATIONS_MAX) ||
+            (quantity == QUANTITY_SYSTEM &&
+             !stored_index(json_object_get(item, "system"), SYSTEMS_MAX, &feature->which)) ||
             (has_counter(feature->quantity) &&
-             !stored_index(json_object_get(item, "counter"), counter_count, &feature->counter)))
+             !stored_index(json_object_get(item, "counter"), counter_count, &feature->which)))
             return false;
     }
     return features->count <= FEATURES_MAX;

@@ -3,7 +3,7 @@
 
 #include "model/counters/method.h"
 
-enum { FEATURE_COUNTERS_MAX = 64, FEATURES_MAX = 2 * FEATURE_COUNTERS_MAX + 8 };
+enum { FEATURE_COUNTERS_MAX = 64, FEATURES_MAX = 2 * FEATURE_COUNTERS_MAX + SYSTEMS_MAX + 8 };
 
 /* Training values are kept as whole numbers of these steps to a standard deviation. */
 #define FEATURE_STEPS 1024.0
@@ -15,11 +15,12 @@ enum quantity {
     QUANTITY_ACTIVITY,   /* square root of cycles per nanosecond */
     QUANTITY_BUSY,       /* square root of the number of busy cores */
     QUANTITY_RUNTIME,    /* logarithm: a chip warms up, and a meter lags */
+    QUANTITY_SYSTEM,     /* 1 for the runs of one system, else 0 */
 };
 
 struct feature {
     enum quantity quantity;
-    size_t counter;
+    size_t which; /* counter or system */
     double mean, deviation;
     double low, high; /* a standardized value is held between these */
 };

@@ -15,6 +15,7 @@ enum { FEW_ROWS = 100, FOLDS_OF_MANY_ROWS = 4 };
 
 /* A candidate of less weight costs as much to store and to ask as any other, and changes little. */
 #define WEIGHT_MIN 0.06
+#define GAIN_MIN 1e-6
 
 /* A held-out row: its relative error, by candidate. */
 struct miss {
@@ -51,11 +52,12 @@ static void score_fold(const struct training *training, const struct folds *fold
     arena_free(&arena);
 }
 
-static size_t least_of(const double *errors, size_t count)
+/* Candidates are listed simplest first, and a later one must gain more than rounding: it may need more counters. */
+static size_t least_of(const double *errors, size_t count, size_t rows)
 {
     size_t best = 0;
     for (size_t k = 1; k < count; k++)
-        best = errors[k] < errors[best] ? k : best;
+        best = errors[k] < errors[best] - GAIN_MIN * (double)rows ? k : best;
     return best;
 }
 
@@ -71,7 +73,7 @@ static void pick_candidates(const struct misses *misses, size_t offered, struct 
         for (size_t i = 0; i < misses->count; i++)
             for (size_t k = 0; k < CANDIDATE_COUNT; k++)
                 errors[k] += importance[misses->items[i].group] * fabs(sums[i] + misses->items[i].by[k]);
-        size_t best = least_of(errors, offered);
+        size_t best = least_of(errors, offered, misses->count);
         weights[best]++;
         for (size_t i = 0; i < misses->count; i++)
             sums[i] += misses->items[i].by[best];
@@ -116,5 +118,5 @@ enum base weights_choose(const struct training *training, enum effort effort, do
             errors[base] += fabs(misses.items[i].by[base]);
     free(misses.items);
     folds_free(&folds);
-    return (enum base)least_of(errors, BASE_COUNT);
+    return (enum base)least_of(errors, BASE_COUNT, misses.count);
 }

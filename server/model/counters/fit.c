@@ -1,22 +1,10 @@
 /* A counter fit from start to end: choose what can be fitted, train and validate, explain, store. */
-#include "base/fold.h"
 #include "base/json.h"
 #include "model/auto/shift.h"
 #include "model/counters/counters.h"
 #include "model/counters/ranking.h"
 #include "model/counters/summary.h"
 #include "model/counters/wording.h"
-
-enum { SYSTEMS_MAX = 100 };
-
-static void note_system(struct counter_model *model, const char *system)
-{
-    for (size_t i = 0; system && i < model->system_count; i++)
-        if (fold_compare(model->systems[i], system) == 0)
-            return;
-    if (system && model->system_count < SYSTEMS_MAX)
-        model->systems[model->system_count++] = system;
-}
 
 /* Records what the training runs span, for a prediction's warnings. Texts are borrowed from the table. */
 static void survey(const struct problem *problem, struct counter_model *model)
@@ -29,14 +17,13 @@ static void survey(const struct problem *problem, struct counter_model *model)
     model->per_processor = problem->cohorts[TARGET_RUNTIME].per_processor;
     for (enum target target = 0; target < TARGET_COUNT; target++)
         model->several_frequencies = model->several_frequencies || problem->cohorts[target].frequency;
-    model->systems = arena_new(&model->arena, SYSTEMS_MAX, sizeof *model->systems);
+    model->systems = problem->systems;
     model->rates = arena_new(&model->arena, table->counter_count + 1, sizeof *model->rates);
     model->frequency = model->activity = (struct range){NAN, NAN};
     for (size_t j = 0; j < table->counter_count; j++)
         model->rates[j] = (struct range){NAN, NAN};
     for (size_t i = 0; i < problem->rows.count; i++) {
         const struct sample *sample = &problem->samples[problem->rows.items[i]];
-        note_system(model, table->rows[problem->rows.items[i]].system);
         range_include(&model->frequency, sample->frequency);
         range_include(&model->activity, sample_activity(sample));
         for (size_t j = 0; j < table->counter_count; j++)
@@ -47,13 +34,14 @@ static void survey(const struct problem *problem, struct counter_model *model)
 static void warn_of_systems(const struct counter_model *model, json_t *warnings, struct arena *arena)
 {
     struct listing systems = {.arena = arena};
-    for (size_t i = 0; i < model->system_count; i++)
-        listing_add(&systems, model->systems[i]);
+    for (size_t i = 0; i < model->systems.count; i++)
+        listing_add(&systems, model->systems.names[i]);
     if (systems.count > 1)
         json_warn(warnings, "mixed_systems",
-                  "the runs come from several systems (%s) and are fitted together, though an event costs differently "
-                  "on each; select one system for a better model",
-                  listing_text(&systems));
+                  "the runs come from several systems (%s), and an event costs differently on each; %s",
+                  listing_text(&systems),
+                  model->needs.system ? "the model tells them apart, but its formula does not"
+                                      : "this model does not tell them apart, so select one");
 }
 
 static void keep_correlations(const struct problem *problem, const struct correlations *correlations,

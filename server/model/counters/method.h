@@ -17,7 +17,7 @@ struct training {
 /* What a predictor reads of a sample. */
 struct usage {
     bool *counters; /* by the table's counters */
-    bool frequency, runtime;
+    bool frequency, runtime, system;
 };
 
 /* A predictor gives watts or nruntime, and never changes once trained. */

@@ -79,12 +79,17 @@ static void check_setting(struct question *question, const struct run *run)
     if (run->counter_mode && model->mode && !text_equal(run->counter_mode, model->mode))
         json_warn(question->warnings, "mode", "the run's counter_mode is %s and the training runs' is %s",
                   run->counter_mode, model->mode);
-    bool known = !run->system || !model->system_count;
-    for (size_t i = 0; !known && i < model->system_count; i++)
-        known = fold_compare(run->system, model->systems[i]) == 0;
-    if (!known)
+    question->sample.system = systems_find(&model->systems, run->system);
+    if (question->sample.system < model->systems.count || !model->systems.count)
+        return;
+    if (model->needs.system)
+        json_warn(question->warnings, "other_system",
+                  "the run names none of the model's %zu systems, such as %s, so values are means over them and "
+                  "intervals span them all",
+                  model->systems.count, model->systems.names[0]);
+    else if (run->system)
         json_warn(question->warnings, "other_system", "the run is from %s, and the model was fitted on %s%s",
-                  run->system, model->systems[0], model->system_count > 1 ? " and others" : "");
+                  run->system, model->systems.names[0], model->systems.count > 1 ? " and others" : "");
 }
 
 bool question_open(struct question *question, const struct counter_model *model, const struct run *run,
@@ -153,28 +158,56 @@ void question_check_range(struct question *question)
                       "");
 }
 
-double question_answer(struct question *question, enum target target)
+static double answer_for(struct question *question, const struct sample *sample, enum target target)
 {
     const struct method *method = question->model->method;
     const struct fitted *fitted = &question->model->targets[target];
     bool implausible = false;
-    double own = method->predict(fitted->predictor, &question->sample, NULL);
+    double own = method->predict(fitted->predictor, sample, NULL);
     double value = fitted_bound(method, fitted->measured, own, &implausible);
-    if (implausible)
+    if (implausible && !question->implausible[target])
         warn_of_target(question->warnings, target_names[target], "implausible",
                        "the model gives under half the least or over twice the most that it was trained on%s; do not "
                        "rely on the value",
                        value == own ? "" : ", and is held at that limit");
+    question->implausible[target] |= implausible;
     /* The limits leave room for an interval and a product with power. */
-    return fmin(fmax(value * sample_unit(&question->sample, target), 1e-100), 1e100);
+    return fmin(fmax(value * sample_unit(sample, target), 1e-100), 1e100);
 }
 
-static json_t *interval_json(double value, double spread)
+/* The mean over the systems that the run may be from, and their extremes. */
+static double answer_over_systems(struct question *question, enum target target, struct range *extremes)
 {
+    const struct counter_model *model = question->model;
+    struct sample sample = question->sample;
+    bool unknown = model->targets[target].usage.system && sample.system == model->systems.count;
+    size_t count = unknown ? model->systems.count : 1;
+    double sum = 0;
+    *extremes = (struct range){NAN, NAN};
+    for (size_t i = 0; i < count; i++) {
+        sample.system = unknown ? i : sample.system;
+        double value = answer_for(question, &sample, target);
+        range_include(extremes, value);
+        sum += value;
+    }
+    return sum / (double)count;
+}
+
+double question_answer(struct question *question, enum target target)
+{
+    struct range extremes;
+    return answer_over_systems(question, target, &extremes);
+}
+
+static json_t *interval_json(struct question *question, enum target target)
+{
+    const struct fitted *fitted = &question->model->targets[target];
+    double spread = question->runtime_measured ? fitted->spread : fitted->spread_without_runtime;
+    struct range extremes;
     json_t *interval = json_object();
-    json_object_set_new_nocheck(interval, "value", json_real(value));
-    json_object_set_new_nocheck(interval, "low", json_real(value / spread));
-    json_object_set_new_nocheck(interval, "high", json_real(value * spread));
+    json_object_set_new_nocheck(interval, "value", json_real(answer_over_systems(question, target, &extremes)));
+    json_object_set_new_nocheck(interval, "low", json_real(extremes.low / spread));
+    json_object_set_new_nocheck(interval, "high", json_real(extremes.high * spread));
     return interval;
 }
 
@@ -189,10 +222,7 @@ json_t *counters_predict(const void *state, const struct run *run, struct error 
         for (enum target target = 0; target < TARGET_COUNT; target++) {
             const struct fitted *fitted = &model->targets[target];
             if (fitted->predictor && !fitted->hidden)
-                json_object_set_new_nocheck(
-                    prediction, target_names[target],
-                    interval_json(question_answer(&question, target),
-                                  question.runtime_measured ? fitted->spread : fitted->spread_without_runtime));
+                json_object_set_new_nocheck(prediction, target_names[target], interval_json(&question, target));
         }
         json_object_set_nocheck(prediction, "warnings", question.warnings);
     }

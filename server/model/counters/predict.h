@@ -8,8 +8,9 @@ struct question {
     const struct counter_model *model;
     json_t *warnings;
     struct sample sample;
-    double *rates;         /* the sample's */
-    bool runtime_measured; /* else sample.runtime is predicted */
+    double *rates;                  /* the sample's */
+    bool runtime_measured;          /* else sample.runtime is predicted */
+    bool implausible[TARGET_COUNT]; /* warned of already */
 };
 
 /* Refuses a run that lacks what the model needs, and warns of how it differs from the training runs in system, scope

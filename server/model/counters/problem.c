@@ -175,6 +175,12 @@ static struct indices unite(struct problem *problem, bool rows)
 static bool unite_cohorts(struct problem *problem, struct error *err)
 {
     problem->rows = unite(problem, true);
+    for (size_t i = 0; i < problem->rows.count; i++) {
+        const char *name = problem->table->rows[problem->rows.items[i]].system;
+        size_t place = problem->samples[problem->rows.items[i]].system = systems_find(&problem->systems, name);
+        if (name && place == problem->systems.count && place < SYSTEMS_MAX)
+            problem->systems.names[problem->systems.count++] = name;
+    }
     problem->counters = unite(problem, false);
     return problem->counters.count <= PROBLEM_COUNTERS_MAX ||
            error_set(err, ERR_INVALID, "counters",

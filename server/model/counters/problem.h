@@ -30,6 +30,7 @@ struct problem {
     const struct table *table;
     struct sample *samples; /* by table row */
     struct scopes scopes;
+    struct systems systems;
     const char *mode; /* the commonest counter_mode */
     struct cohort cohorts[TARGET_COUNT];
     struct indices rows, counters; /* those of any cohort */

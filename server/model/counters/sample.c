@@ -1,7 +1,16 @@
 /* Scope conversion, by the same rules as a stored run's. */
 #include "model/counters/sample.h"
 
+#include "base/fold.h"
 #include "run/normalize.h"
+
+size_t systems_find(const struct systems *systems, const char *name)
+{
+    for (size_t i = 0; name && i < systems->count; i++)
+        if (fold_compare(systems->names[i], name) == 0)
+            return i;
+    return systems->count;
+}
 
 double sample_scope_factor(const struct table_row *row, const char *scope)
 {

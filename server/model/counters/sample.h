@@ -9,7 +9,19 @@ struct sample {
     double cycles;         /* in the model's basis */
     double runtime;        /* seconds; measured, or predicted where it was not */
     double scaling_factor; /* nruntime times this is seconds */
+    size_t system;         /* its place among the training runs' systems, or their count */
 };
+
+enum { SYSTEMS_MAX = 32 };
+
+/* The first SYSTEMS_MAX that the training runs name. */
+struct systems {
+    const char *names[SYSTEMS_MAX];
+    size_t count;
+};
+
+/* The place of `name`, which may be NULL, or else systems->count. */
+size_t systems_find(const struct systems *systems, const char *name);
 
 /* How counts are brought to one scope. Both are NULL where the training runs name no scope. */
 struct scopes {
@@ -20,7 +32,7 @@ struct scopes {
 /* What the row's counts are multiplied by to reach `scope`; NAN where that takes an unknown count of processors. */
 double sample_scope_factor(const struct table_row *row, const char *scope);
 
-/* Takes the row's rates as they are. Cycles that cannot be converted are NAN. */
+/* Takes the row's rates as they are, and leaves the system to the caller. Cycles that cannot be converted are NAN. */
 struct sample sample_of(const struct table_row *row, const struct scopes *scopes);
 
 /* Billions of cycles a second: the frequency times the number of busy cores. */

@@ -66,8 +66,8 @@ json_t *counter_model_save(const struct counter_model *model)
     for (size_t j = 0; j < model->counter_count; j++)
         json_array_append_new(
             counters, json_pack("{s:s,s:o}", "name", model->counter_names[j], "rates", range_save(model->rates[j])));
-    for (size_t i = 0; i < model->system_count; i++)
-        json_array_append_new(systems, json_string(model->systems[i]));
+    for (size_t i = 0; i < model->systems.count; i++)
+        json_array_append_new(systems, json_string(model->systems.names[i]));
     for (size_t i = 0; i < model->correlation_count; i++) {
         const struct correlation *pair = &model->correlations[i];
         json_array_append_new(correlations,
@@ -100,11 +100,12 @@ static bool names_load(struct counter_model *model, const json_t *counters, cons
         if (!model->counter_names[j])
             return false;
     }
-    model->system_count = json_array_size(systems);
-    model->systems = arena_new(&model->arena, model->system_count + 1, sizeof *model->systems);
-    for (size_t i = 0; i < model->system_count; i++) {
-        model->systems[i] = arena_text(&model->arena, json_string_value(json_array_get(systems, i)));
-        if (!model->systems[i])
+    model->systems.count = json_array_size(systems);
+    if (model->systems.count > SYSTEMS_MAX)
+        return false;
+    for (size_t i = 0; i < model->systems.count; i++) {
+        model->systems.names[i] = arena_text(&model->arena, json_string_value(json_array_get(systems, i)));
+        if (!model->systems.names[i])
             return false;
     }
     return true;

@@ -33,8 +33,7 @@ struct counter_model {
     bool per_processor;       /* runtime was fitted on cycles that could be divided by processors */
     struct scopes scopes;
     const char *mode;
-    const char **systems;
-    size_t system_count;
+    struct systems systems;
     struct correlation *correlations; /* the pairs that move together in a what-if */
     size_t correlation_count;
     struct fitted targets[TARGET_COUNT];

@@ -182,7 +182,7 @@ static json_t *answer(struct question *question, const struct run *run, const do
         add_runtime_interval(question, json_object_get(targets, "runtime"), after.values[TARGET_RUNTIME]);
     return json_pack("{s:o,s:o,s:s,s:O}", CHANGES, moved, "targets", targets, "note",
                      "This is association, not cause: it shows how the training runs differ, and a change to the code "
-                     "may act otherwise.",
+                     "may act otherwise. Changing a counter leaves the run's cycles as they are.",
                      "warnings", question->warnings);
 }
 
