@@ -104,7 +104,7 @@ static bool same_event(const struct perf_row *a, const struct perf_row *b)
 }
 
 /* On stderr nothing parts two executions in CSV or JSON but the first event coming again. It also comes again when it
- * leads a second group: then it was counted for just as long, or took turns and has another event after it. */
+ * leads a second group: then it was counted for just as long or took turns, and has another event after it. */
 static bool begins_execution(const struct perf_file *file, const struct perf_row *row)
 {
     if (!file->rows || file->in_block)
@@ -113,9 +113,12 @@ static bool begins_execution(const struct perf_file *file, const struct perf_row
         return row->stamp < file->tally.interval_end || isnan(file->first.stamp) || file->in_summary;
     if (!isnan(file->first.stamp))
         return true;
-    if (!same_event(row, &file->first) || (row->counted_ns > 0 && row->counted_ns == file->first.counted_ns))
+    if (!same_event(row, &file->first))
         return false;
-    if (row->share >= 100 || file->rows < 2)
+    bool as_long = row->counted_ns > 0 && row->counted_ns == file->first.counted_ns;
+    if (file->rows < 2)
+        return !as_long || row->value != file->first.value;
+    if (row->share >= 100 && !as_long)
         return true;
     struct lines ahead = file->lines;
     struct span line;

@@ -163,8 +163,14 @@ bool perf_row_human(struct span line, struct perf_row *row)
         rest = ahead;
         word = span_word(&ahead);
     }
-    if (is_cpu_group(word) ? span_is_digits(span_word(&ahead)) : is_single_place(word)) {
-        row->place = word;
+    /* A thread's command may hold spaces. */
+    struct span last = word;
+    for (int more = 0;
+         more < 2 && word.size && isalpha((unsigned char)word.at[0]) && !is_cpu_group(word) && !is_single_place(last);
+         more++)
+        last = span_word(&ahead);
+    if (is_cpu_group(word) ? span_is_digits(span_word(&ahead)) : is_single_place(last)) {
+        row->place = (struct span){word.at, (size_t)(last.at + last.size - word.at)};
         rest = ahead;
     }
     rest = span_trim(rest);

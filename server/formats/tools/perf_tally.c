@@ -188,7 +188,7 @@ static void set_runtime(const struct perf_tally *tally, struct run *run)
         if (span_starts(span_of(tally->events[i].name), "duration_time") && tally->events[i].total > 0)
             duration = tally->events[i].total / 1e9;
     run->runtime = tally->interval_end > 0 ? tally->interval_end : tally->elapsed > 0 ? tally->elapsed : duration;
-    if (tally->elapsed > 0 && fabs(duration - tally->elapsed) > 0.02 * tally->elapsed + 0.001)
+    if (tally->elapsed == run->runtime && fabs(duration - tally->elapsed) > 0.02 * tally->elapsed + 0.001)
         run_warn(run, "repeats_disagree",
                  "the counts cover %.4g s, but the elapsed time is %.4g s: with -r, some versions of perf print the "
                  "last run's counts beside the mean time, so record each run on its own",

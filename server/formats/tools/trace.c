@@ -46,8 +46,10 @@ static enum verdict judge(struct trace_table *table)
         return IS_TABLE;
     for (; rows < PROBE_ROWS && trace_table_next(table); rows++) {
         double seconds = trace_table_seconds(table);
-        if (!rows && (isnan(seconds) || names_a_system(table)))
+        if (!rows && names_a_system(table))
             return IS_TABLE;
+        if (!rows && isnan(seconds))
+            return table->columns[table->time].is_stamp && second_time(table) == -1 ? IS_TRACE : IS_TABLE;
         if (!rows)
             first_other = second_time(table);
         if (rows && !isnan(seconds)) {

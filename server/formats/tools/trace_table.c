@@ -134,10 +134,15 @@ bool trace_table_next(struct trace_table *table)
     return false;
 }
 
-/* HH:MM:SS, which starts again at midnight. */
+/* HH:MM:SS, which starts again at midnight. A date before it, whose day and month may stand either way, is not needed.
+ */
 static double time_of_day(struct trace_table *table, struct span cell)
 {
-    struct span parts[3];
+    struct span parts[3], rest = cell, date = span_word(&rest);
+    if (rest.size && !span_has(date, ":")) {
+        cell = rest;
+        table->is_absolute = true;
+    }
     if (span_split(cell, ':', parts, 3) != 3)
         return NAN;
     double seconds = span_number(parts[0]) * 3600 + span_number(parts[1]) * 60 + span_number(parts[2]);
