@@ -77,7 +77,8 @@ static void sum_turns(const struct rota *rota, double hosts, struct run *run, st
         const struct likwid_turn *turn = rota->turns[i];
         sum->runtime += turn->runtime;
         sum->calls += turn->calls;
-        for (size_t j = 0; j < turn->counts.count; j++) {
+        /* One past the limit is enough for run_finish() to refuse the run. */
+        for (size_t j = 0; j < turn->counts.count && sum->counters.count <= RUN_COUNTERS_MAX; j++) {
             const char *event = turn->counts.items[j].name;
             double count = numbers_find(&sum->counters, event) ? NAN : count_over_turns(rota, clock, event);
             if (isfinite(count))
