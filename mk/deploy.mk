@@ -3,16 +3,16 @@ PREFIX ?= /usr/local
 MAINTAINER ?= Joulebook maintainers <root@localhost>
 DOC_DIR = $(DESTDIR)$(PREFIX)/share/doc/joulebook
 MAN_DIR = $(DESTDIR)$(PREFIX)/share/man
+# In the source tree's layout, so that their links hold.
+DOCUMENTS = $(wildcard README.md LICENSE schema/schema.sql schema/openapi.json deploy/*.conf deploy/*.service deploy/*.sh) \
+    $(shell find docs examples -type f)
 
 .PHONY: install uninstall deb
 install: all
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" $(BUILD)/joulebookd $(BUILD)/joulebook
 	install -D -m 644 -t "$(MAN_DIR)/man1" client/cli/joulebook.1
 	install -D -m 644 -t "$(MAN_DIR)/man8" deploy/joulebookd.8
-	install -D -m 644 -t "$(DOC_DIR)" $(wildcard README.md LICENSE)
-	install -D -m 644 -t "$(DOC_DIR)/docs" $(wildcard docs/*.*)
-	install -D -m 644 -t "$(DOC_DIR)/examples" $(wildcard examples/*.*) deploy/nginx.conf deploy/slurm-job.sh \
-	    deploy/joulebook.service deploy/joulebook.conf
+	for file in $(DOCUMENTS); do install -D -m 644 "$$file" "$(DOC_DIR)/$$file" || exit; done
 
 uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/joulebookd" "$(DESTDIR)$(PREFIX)/bin/joulebook" "$(MAN_DIR)/man1/joulebook.1" \
