@@ -4,6 +4,18 @@ SET check_function_bodies = false;
 
 CREATE SCHEMA joulebook;
 
+CREATE DOMAIN joulebook.counter_mode AS text
+	CONSTRAINT counter_mode_check CHECK ((VALUE = ANY (ARRAY['user'::text, 'all'::text])));
+
+CREATE DOMAIN joulebook.counter_scope AS text
+	CONSTRAINT counter_scope_check CHECK ((VALUE = ANY (ARRAY['total'::text, 'per_node'::text, 'per_processor'::text])));
+
+CREATE DOMAIN joulebook.positive_count AS integer
+	CONSTRAINT positive_count_check CHECK ((VALUE > 0));
+
+CREATE DOMAIN joulebook.positive_number AS double precision
+	CONSTRAINT positive_number_check CHECK ((VALUE > (0)::double precision));
+
 CREATE DOMAIN joulebook.role_name AS text
 	CONSTRAINT role_name_check CHECK ((VALUE = ANY (ARRAY['reader'::text, 'writer'::text, 'admin'::text])));
 
@@ -292,6 +304,37 @@ ALTER TABLE joulebook.job ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     CACHE 1
 );
 
+CREATE TABLE joulebook.measurement (
+    id bigint NOT NULL,
+    run_id bigint NOT NULL,
+    account_id integer NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    source text,
+    digest bytea NOT NULL,
+    measured json NOT NULL,
+    added json NOT NULL,
+    CONSTRAINT measurement_digest_check CHECK ((length(digest) = 32))
+);
+
+COMMENT ON TABLE joulebook.measurement IS 'Power, or counts from another execution. The run itself holds the joined values.';
+
+COMMENT ON COLUMN joulebook.measurement.source IS 'The file or instrument that it came from.';
+
+COMMENT ON COLUMN joulebook.measurement.digest IS 'The BLAKE2b hash of its values, by which a repeat is known.';
+
+COMMENT ON COLUMN joulebook.measurement.measured IS 'Its own duration, power, counts and regions, unscaled.';
+
+COMMENT ON COLUMN joulebook.measurement.added IS 'What the run gained by it, and loses when it is taken off.';
+
+ALTER TABLE joulebook.measurement ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME joulebook.measurement_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
 CREATE TABLE joulebook.metric (
     catalog_id integer NOT NULL,
     "position" integer NOT NULL,
@@ -346,14 +389,10 @@ ALTER TABLE joulebook.model ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
 
 CREATE TABLE joulebook.power_result (
     run_id bigint NOT NULL,
-    power_sys double precision,
-    power_cpu double precision,
-    power_mem double precision,
-    power_gpu double precision,
-    CONSTRAINT power_result_power_cpu_check CHECK ((power_cpu > (0)::double precision)),
-    CONSTRAINT power_result_power_gpu_check CHECK ((power_gpu > (0)::double precision)),
-    CONSTRAINT power_result_power_mem_check CHECK ((power_mem > (0)::double precision)),
-    CONSTRAINT power_result_power_sys_check CHECK ((power_sys > (0)::double precision))
+    power_sys joulebook.positive_number,
+    power_cpu joulebook.positive_number,
+    power_mem joulebook.positive_number,
+    power_gpu joulebook.positive_number
 );
 
 COMMENT ON TABLE joulebook.power_result IS 'Mean watts per node over a run.';
@@ -366,16 +405,12 @@ CREATE TABLE joulebook.region (
     parent text,
     calls double precision,
     runtime double precision,
-    power_sys double precision,
-    power_cpu double precision,
-    power_mem double precision,
-    power_gpu double precision,
+    power_sys joulebook.positive_number,
+    power_cpu joulebook.positive_number,
+    power_mem joulebook.positive_number,
+    power_gpu joulebook.positive_number,
     counts double precision[] NOT NULL,
     CONSTRAINT region_calls_check CHECK ((calls >= (0)::double precision)),
-    CONSTRAINT region_power_cpu_check CHECK ((power_cpu > (0)::double precision)),
-    CONSTRAINT region_power_gpu_check CHECK ((power_gpu > (0)::double precision)),
-    CONSTRAINT region_power_mem_check CHECK ((power_mem > (0)::double precision)),
-    CONSTRAINT region_power_sys_check CHECK ((power_sys > (0)::double precision)),
     CONSTRAINT region_runtime_check CHECK ((runtime >= (0)::double precision))
 );
 
@@ -390,34 +425,26 @@ CREATE TABLE joulebook.run (
     copy integer NOT NULL,
     revision integer DEFAULT 0 NOT NULL,
     started_at timestamp with time zone,
-    frequency double precision,
-    runtime double precision,
-    nodes integer,
-    num_mpi integer,
-    num_omppn integer,
-    processors integer,
+    frequency joulebook.positive_number,
+    runtime joulebook.positive_number,
+    nodes joulebook.positive_count,
+    num_mpi joulebook.positive_count,
+    num_omppn joulebook.positive_count,
+    processors joulebook.positive_count,
     version text,
     executable text,
     input text,
     scenario text NOT NULL,
     job_id text,
-    counter_scope text,
-    counter_mode text,
+    counter_scope joulebook.counter_scope,
+    counter_mode joulebook.counter_mode,
     excluded text,
     parameter_names text[],
     parameter_values double precision[],
     tag_names text[],
     tag_values text[],
     warnings text[],
-    counts double precision[] NOT NULL,
-    CONSTRAINT run_counter_mode_check CHECK ((counter_mode = ANY (ARRAY['user'::text, 'all'::text]))),
-    CONSTRAINT run_counter_scope_check CHECK ((counter_scope = ANY (ARRAY['total'::text, 'per_node'::text, 'per_processor'::text]))),
-    CONSTRAINT run_frequency_check CHECK ((frequency > (0)::double precision)),
-    CONSTRAINT run_nodes_check CHECK ((nodes > 0)),
-    CONSTRAINT run_num_mpi_check CHECK ((num_mpi > 0)),
-    CONSTRAINT run_num_omppn_check CHECK ((num_omppn > 0)),
-    CONSTRAINT run_processors_check CHECK ((processors > 0)),
-    CONSTRAINT run_runtime_check CHECK ((runtime > (0)::double precision))
+    counts double precision[] NOT NULL
 );
 
 COMMENT ON TABLE joulebook.run IS 'One execution. NULL is not measured. Rates and energy are derived, never stored.';
@@ -530,7 +557,7 @@ CREATE VIEW joulebook.runs AS
     jsonb_object(r.tag_names, r.tag_values) AS tags,
     n.cycles,
     (n.cycles / n.divisor) AS scaling_factor,
-    (r.runtime / (n.cycles / n.divisor)) AS nruntime,
+    ((r.runtime)::double precision / (n.cycles / n.divisor)) AS nruntime,
     o.name AS owner,
     g.private,
     r.excluded,
@@ -685,6 +712,12 @@ ALTER TABLE ONLY joulebook.job
 ALTER TABLE ONLY joulebook.job
     ADD CONSTRAINT job_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY joulebook.measurement
+    ADD CONSTRAINT measurement_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY joulebook.measurement
+    ADD CONSTRAINT measurement_run_id_digest_key UNIQUE (run_id, digest);
+
 ALTER TABLE ONLY joulebook.metric
     ADD CONSTRAINT metric_pkey PRIMARY KEY (catalog_id, "position");
 
@@ -763,6 +796,8 @@ CREATE INDEX run_by_group ON joulebook.run USING btree (group_id, id);
 
 CREATE INDEX run_by_upload ON joulebook.run USING btree (upload);
 
+CREATE INDEX run_later_copies ON joulebook.run USING btree (identity) WHERE (copy > 0);
+
 CREATE INDEX training_chunk_by_run ON joulebook.training_chunk USING gist (int8range(first_run, last_run, '[]'::text));
 
 CREATE INDEX training_private_run_by_set ON joulebook.training_private_run USING btree (training_set_id, owner_id);
@@ -785,6 +820,12 @@ ALTER TABLE ONLY joulebook.job
 
 ALTER TABLE ONLY joulebook.job
     ADD CONSTRAINT job_training_set_id_fkey FOREIGN KEY (training_set_id) REFERENCES joulebook.training_set(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY joulebook.measurement
+    ADD CONSTRAINT measurement_account_id_fkey FOREIGN KEY (account_id) REFERENCES joulebook.account(id);
+
+ALTER TABLE ONLY joulebook.measurement
+    ADD CONSTRAINT measurement_run_id_fkey FOREIGN KEY (run_id) REFERENCES joulebook.run(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY joulebook.metric
     ADD CONSTRAINT metric_catalog_id_fkey FOREIGN KEY (catalog_id) REFERENCES joulebook.catalog(id) ON DELETE CASCADE;
