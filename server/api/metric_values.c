@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/metric_handlers.h"
+#include "base/fold.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -69,6 +70,8 @@ static bool choose_subject(struct call *call, const struct run *run, struct run 
     *subject = *run;
     if (!name)
         return !parent || error_set(err, ERR_INVALID, "parent", "parent goes with region=");
+    name = fold_plain(&call->request->arena, name);
+    parent = parent ? fold_plain(&call->request->arena, parent) : NULL;
     const char **names = arena_new(&call->request->arena, run->region_count + 1, sizeof *names);
     const struct region *found = NULL;
     for (size_t i = 0, count = 0; i < run->region_count; i++) {

@@ -57,7 +57,7 @@ struct expr *expr_number(struct arena *arena, double number)
 struct expr *expr_named(struct arena *arena, enum expr_kind kind, const char *text)
 {
     struct expr *expr = expr_new(arena, kind, NULL, NULL);
-    expr->text = text;
+    expr->text = fold_plain(arena, text);
     expr->type = kind == EXPR_STRING || kind == EXPR_TAG ? TYPE_TEXT : TYPE_NUMBER;
     return expr;
 }

@@ -44,8 +44,9 @@ static const char *choice_text(struct sql_writer *writer, const char *key, const
         return NULL;
     }
     const char *text = json_string_value(choice);
-    if (text && *trimmed(&writer->arena, text, strlen(text)))
-        return text;
+    const char *inner = text ? trimmed(&writer->arena, text, strlen(text)) : "";
+    if (*inner)
+        return strcmp(key, "where") == 0 ? text : inner; /* an error's column counts from the very start */
     error_set(writer->err, ERR_INVALID, key, "%s is empty; give it a value, or leave it out to select on the rest",
               key);
     return NULL;
@@ -153,7 +154,6 @@ static struct expr *constant_for(struct sql_writer *writer, const char *key, con
 
     struct expr *constant = expr_number(&writer->arena, 0);
     constant->type = subject->type;
-    text = trimmed(&writer->arena, text, strlen(text));
     const char *wanted = NULL;
     if (subject->kind == EXPR_EXCLUDED) {
         constant->number = text_index(fold_key(&writer->arena, text), flags);

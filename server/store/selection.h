@@ -9,8 +9,10 @@
 #include "store/caller.h"
 #include "store/query.h"
 
-/* What the compiled SQL may refer to. PostgreSQL drops the outer join where nothing uses it. */
-#define SELECTION_FROM " FROM run r JOIN run_group g ON g.id = r.group_id LEFT JOIN power_result p ON p.run_id = r.id "
+/* What the compiled SQL may refer to. PostgreSQL drops either outer join where nothing uses it; every run has its
+ * group. */
+#define SELECTION_FROM \
+    " FROM run r LEFT JOIN run_group g ON g.id = r.group_id LEFT JOIN power_result p ON p.run_id = r.id "
 
 /* Appends a condition that holds for the selected runs which the caller may see. `selection` may be NULL for all. */
 bool selection_compile(struct db *db, const json_t *selection, const struct caller *caller, struct buffer *sql,

@@ -78,6 +78,12 @@ def test_sorting_pages(lab, sort, expected):
     assert found == expected
 
 
+def test_text_matches_however_it_was_typed(lab):
+    lab.upload({"application": "typed", "system": "s", "runtime": 1, "tags": {"caf\u00e9": "cr\u00e8me 2"}})
+    name, value = "tag:cafe\u0301", "cre\u0300me\u00a02"
+    assert lab.count(query={name: f" {value} "}) == lab.count(where=f"`{name}` == '{value}'") == 1
+
+
 def test_columns(lab):
     run = lab.get("/runs", ids=2, columns="ipc, max(cpi, 3),branch_mpki")["items"][0]
     assert run["metrics"] == {"ipc": 2, "max(cpi, 3)": 3, "branch_mpki": None}
