@@ -6,17 +6,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "http/body.h"
+#include "http/form.h"
+#include "http/spool.h"
 
 enum { DROPPED_MAX = 256 << 20, STREAM_BLOCK_SIZE = 64 << 10 };
 
 struct transfer {
     struct exchange exchange;
-    struct body body;
+    struct spool body;
     bool begun;
     size_t received, dropped;
     size_t sent; /* of the stream's piece in reply.body */
@@ -52,6 +54,7 @@ void *transfer_begin(void *context, const char *uri, struct MHD_Connection *conn
     struct traffic *traffic = context;
     struct transfer *transfer = memory_new(1, sizeof *transfer);
     atomic_fetch_add(&traffic->in_flight, 1);
+    transfer->body.folder = traffic->options.spool_dir;
     transfer->exchange.started_s = clock_monotonic_s();
     /* Only here is the URL still encoded; decoded, it would end at the NUL without a word. */
     if (uri && strstr(uri, "%00"))
@@ -104,6 +107,9 @@ static bool read_headers(struct traffic *traffic, struct transfer *transfer, str
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_query, exchange);
     if (!is_utf8(request->path))
         error_set(&exchange->error, ERR_UNREADABLE, NULL, "the path is not UTF-8");
+    const char *coding = header(connection, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    if (coding && strcasecmp(coding, "identity") != 0)
+        error_set(&exchange->error, ERR_UNREADABLE, NULL, "Content-Encoding is not supported; send the body plain");
     if (atomic_load(&traffic->connections) > traffic->options.max_connections) {
         error_set(&exchange->error, ERR_UNAVAILABLE, NULL, "the server has reached its limit of %u connections",
                   traffic->options.max_connections);
@@ -116,10 +122,7 @@ static bool read_headers(struct traffic *traffic, struct transfer *transfer, str
     const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
     if (length && number_parse_integer(length, &announced))
         check_size(exchange, (size_t)announced);
-    if (!exchange->error.code &&
-        body_begin(&transfer->body, connection, request, traffic->options.spool_dir, &exchange->error))
-        return true;
-    return announced <= DROPPED_MAX && !header(connection, MHD_HTTP_HEADER_EXPECT);
+    return !exchange->error.code || (announced <= DROPPED_MAX && !header(connection, MHD_HTTP_HEADER_EXPECT));
 }
 
 static bool read_body(struct transfer *transfer, const char *bytes, size_t size)
@@ -127,12 +130,30 @@ static bool read_body(struct transfer *transfer, const char *bytes, size_t size)
     struct exchange *exchange = &transfer->exchange;
     transfer->received += size;
     check_size(exchange, transfer->received);
-    if (!exchange->error.code && body_add(&transfer->body, bytes, size))
+    if (!exchange->error.code && spool_add(&transfer->body, bytes, size, &exchange->error))
         return true;
-    body_free(&transfer->body);
+    spool_free(&transfer->body);
     transfer->dropped += size;
     /* A body within its limit is always read to the end, so that its sender learns of a full disk. */
     return transfer->received <= exchange->body_limit || transfer->dropped <= DROPPED_MAX;
+}
+
+static void set_files(struct transfer *transfer, const char *content_type)
+{
+    struct request *request = &transfer->exchange.request;
+    struct input *whole = arena_new(&request->arena, 1, sizeof *whole);
+    whole->data = spool_contents(&transfer->body, &transfer->exchange.error);
+    if (!whole->data)
+        return;
+    whole->size = transfer->body.size;
+    whole->mapped = transfer->body.on_disk;
+    if (content_type && strncasecmp(content_type, "multipart/", strlen("multipart/")) == 0) {
+        form_split(request, whole, content_type, &transfer->exchange.error);
+        return;
+    }
+    whole->charset = header_parameter(&request->arena, content_type, "charset");
+    request->files = whole;
+    request->file_count = 1;
 }
 
 static ssize_t write_stream(void *context, uint64_t position, char *out, size_t room)
@@ -195,8 +216,8 @@ enum MHD_Result transfer_step(void *traffic, struct MHD_Connection *connection, 
         *size = 0;
         return read_body(transfer, bytes, arrived);
     }
-    if (!transfer->exchange.error.code)
-        body_end(&transfer->body);
+    if (!transfer->exchange.error.code && transfer->body.size)
+        set_files(transfer, header(connection, MHD_HTTP_HEADER_CONTENT_TYPE));
     return send_reply(traffic, transfer, connection);
 }
 
@@ -212,7 +233,7 @@ void transfer_end(void *context, struct MHD_Connection *connection, void **state
         exchange->reply.stream.close(exchange->reply.stream.context);
     if (transfer->begun)
         traffic->handler.finished(traffic->handler.context, exchange, how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
-    body_free(&transfer->body);
+    spool_free(&transfer->body);
     buffer_free(&exchange->reply.body);
     arena_free(&exchange->request.arena);
     free(transfer);

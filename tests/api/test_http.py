@@ -62,7 +62,7 @@ def test_an_error_says_where(shared_server):
 
 
 def test_every_way_of_sending_a_large_body_gives_the_same_runs(shared_server):
-    body = json_lines(2000, application="large", input="x" * 1000)
+    body = json_lines(2000, application="large", input="x" * 2500)
     first = shared_server.upload(body)
     assert first["created"] == 2000
     assert shared_server.upload(iter([body[:70001], body[70001:]]))["ids"] == first["ids"]
@@ -70,20 +70,24 @@ def test_every_way_of_sending_a_large_body_gives_the_same_runs(shared_server):
     assert shared_server.upload(form, headers=headers)["ids"] == first["ids"]
 
 
-def test_a_form_is_read_wherever_it_is_split(shared_server):
-    form, headers = multipart([("a.csv", "runtime\n1\n")])
-    fields = "".join(f'--edge\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
-                     for name, value in [("application", "split"), ("system", "node")])
-    form = fields.encode() + form
-    for cut in range(1, len(form)):
-        shared_server.upload(iter([form[:cut], form[cut:]]), headers=headers)
-    assert shared_server.count(application="split", system="node") == 1
+@pytest.mark.parametrize("parameters, before, after", [
+    ("boundary=edge", b"", b""),
+    ('charset=utf-8; Boundary="edge"', b"a preamble\r\n", b"\r\nan epilogue"),
+    ("boundary=edge;charset=UTF-8", b"\r\n", b"\r\n"),
+])
+def test_a_form_with_fields_is_read_as_any_client_writes_it(shared_server, parameters, before, after):
+    fields = "".join(f"--edge\r\ncontent-disposition: form-data; name={name}\r\n\r\n{value}\r\n"
+                     for name, value in [('"application"', "form"), ("system", "node")])
+    form = before + fields.encode() + multipart([("a; name=b.csv", "runtime\n1")])[0] + after
+    headers = {"Content-Type": f"multipart/form-data; {parameters}"}
+    shared_server.upload(form, headers=headers)
+    assert shared_server.count(application="form", system="node", runtime=1) == 1
     assert "twice" in shared_server.refused(422, "POST", "/runs", form, headers=headers, system="x")["message"]
 
 
 def test_a_form_that_is_cut_short_stores_nothing(shared_server):
     form, headers = multipart([("a.csv", "runtime\n1\n22\n")])
-    for cut in range(form.index(b"runtime"), form.rindex(b"edge") + len("edge")):
+    for cut in range(1, form.rindex(b"--") + 2):
         shared_server.refused(400, "POST", "/runs", form[:cut], headers=headers, application="cut", system="node")
     assert shared_server.count(application="cut") == 0
 
