@@ -193,7 +193,7 @@ def test_max_counters_is_shared_by_the_targets(shared_server, method):
 
 def test_clocks_and_meters_are_never_inputs(shared_server):
     draw = np.random.default_rng(9)
-    runs = rate_runs("clocked", draw.random((12, 1)), runtime=draw.uniform(5, 9, 12), power_cpu=draw.uniform(50, 90, 12))
+    runs = rate_runs("clock", draw.random((12, 1)), runtime=draw.uniform(5, 9, 12), power_cpu=draw.uniform(50, 90, 12))
     for run in runs:
         run["counters"] |= {"duration_time": run["runtime"] * 1e9, "rapl:::PACKAGE_ENERGY:PACKAGE0": run["power_cpu"]}
     model = fit(shared_server, runs, method="mummi")
@@ -234,6 +234,18 @@ def test_ragged_runs_are_fitted_and_accounted_for(shared_server):
     assert model["targets"]["power_sys"]["outliers"][0]["run"] == ids[10]
 
 
+def test_targets_need_no_counters_that_were_never_counted_together(shared_server):
+    rates = np.random.default_rng(12).random((30, 2))
+    runs = rate_runs("two event sets", rates, runtime=5 + rates[:, 1], power_sys=100 + 50 * rates[:, 0])
+    for run in runs[:8]:
+        del run["counters"]["e1"]
+    for run in runs[8:]:
+        del run["counters"]["e0"], run["power_sys"]
+    model = fit(shared_server, runs, method="mummi")
+    assert "e1" not in model["needs"]["counters"] and "fit it alone" in warned(model, "counters_left_out")
+    assert predict(shared_server, model, runs[0])[0]["power_sys"]["value"] == pytest.approx(runs[0]["power_sys"])
+
+
 @pytest.mark.parametrize("method", ["mummi", "auto"])
 def test_the_smallest_and_flattest_sets_fit(shared_server, method):
     runs = [{"application": "flat" if i else "odd", "system": "s", "job_id": str(i), "runtime": 5, "power_sys": 90,
@@ -242,6 +254,16 @@ def test_the_smallest_and_flattest_sets_fit(shared_server, method):
     [prediction] = predict(shared_server, model, runs[0])
     assert prediction["power_sys"]["value"] == pytest.approx(90) and prediction["runtime"]["value"] == pytest.approx(5)
     assert warned(model, "no_counters") and warned(model, "few_groups")
+
+
+@pytest.mark.parametrize("method", ["mummi", "auto"])
+def test_an_absurd_run_leaves_predictions_finite(shared_server, method):
+    runs = simulated_sweep("absurd", 5, seed=11)
+    runs[0]["counters"] |= {"PAPI_L3_TCM": 1e300, "PAPI_TOT_CYC": 1}
+    runs[4] |= {"runtime": 1e-9, "power_cpu": 1e6}
+    model = fit(shared_server, runs, method=method, max_counters=1 if method == "mummi" else None)
+    for prediction in predict(shared_server, model, runs):
+        assert all(0 < p["low"] <= p["value"] <= p["high"] for p in map(prediction.get, model["targets"]))
 
 
 def test_hopeless_fits_say_why(shared_server):

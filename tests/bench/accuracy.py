@@ -18,7 +18,8 @@ def held_out(server, runs, targets, method):
     """Each run's prediction, and the model that made it without the run's fold."""
     fold_of, predictions, models = fold_numbers(runs), {}, {}
     for fold in np.unique(fold_of):
-        model = server.fit(runs=[runs[i]["id"] for i in np.flatnonzero(fold_of != fold)], targets=targets, method=method)
+        ids = [runs[i]["id"] for i in np.flatnonzero(fold_of != fold)]
+        model = server.fit(runs=ids, targets=targets, method=method)
         held = np.flatnonzero(fold_of == fold)
         asked = [{key: value for key, value in runs[i].items() if key not in POWERS and "energy" not in key}
                  for i in held]

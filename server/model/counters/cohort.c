@@ -9,6 +9,7 @@ struct narrowing {
     struct problem *problem;
     struct cohort *cohort;
     json_t *warnings;
+    bool *marked; /* by the table's counters */
 };
 
 typedef bool row_test(const struct narrowing *narrowing, size_t row);
@@ -38,13 +39,17 @@ static bool is_per_processor(const struct narrowing *narrowing, size_t row)
     return !isnan(sample_scope_factor(&narrowing->problem->table->rows[row], "per_processor"));
 }
 
-static bool has_counters(const struct narrowing *narrowing, size_t row)
+static bool holds(const struct sample *sample, struct indices counters)
 {
-    const struct indices *counters = &narrowing->cohort->counters;
-    for (size_t i = 0; i < counters->count; i++)
-        if (!isfinite(narrowing->problem->samples[row].rates[counters->items[i]]))
+    for (size_t j = 0; j < counters.count; j++)
+        if (!isfinite(sample->rates[counters.items[j]]))
             return false;
     return true;
+}
+
+static bool has_counters(const struct narrowing *narrowing, size_t row)
+{
+    return holds(&narrowing->problem->samples[row], narrowing->cohort->counters);
 }
 
 static void keep_rows(struct narrowing *narrowing, row_test *test, const char *lack)
@@ -88,6 +93,8 @@ static bool frequency_varies(const struct narrowing *narrowing)
     return low < high;
 }
 
+typedef bool counter_test(const struct narrowing *narrowing, size_t counter);
+
 static bool counter_varies(const struct narrowing *narrowing, size_t counter)
 {
     const struct indices *rows = &narrowing->cohort->rows;
@@ -102,20 +109,47 @@ static bool counter_varies(const struct narrowing *narrowing, size_t counter)
     return false;
 }
 
-static void drop_constant_counters(struct narrowing *narrowing)
+static bool is_marked(const struct narrowing *narrowing, size_t counter)
+{
+    return narrowing->marked[counter];
+}
+
+static void keep_counters(struct narrowing *narrowing, counter_test *test, const char *which)
 {
     struct indices *counters = &narrowing->cohort->counters;
     struct listing left = {.arena = &narrowing->problem->arena};
     size_t kept = 0;
-    for (size_t i = 0; i < counters->count; i++)
-        if (counter_varies(narrowing, counters->items[i]))
-            counters->items[kept++] = counters->items[i];
+    for (size_t j = 0; j < counters->count; j++)
+        if (test(narrowing, counters->items[j]))
+            counters->items[kept++] = counters->items[j];
         else
-            listing_add(&left, narrowing->problem->table->counter_names[counters->items[i]]);
+            listing_add(&left, narrowing->problem->table->counter_names[counters->items[j]]);
     counters->count = kept;
     if (left.count)
         warn_of_target(narrowing->warnings, target_names[narrowing->cohort->target], "counters_left_out",
-                       "left out counters whose rate never varies: %s", listing_text(&left));
+                       "left out counters %s: %s", which, listing_text(&left));
+}
+
+static void drop_constant_counters(struct narrowing *narrowing)
+{
+    keep_counters(narrowing, counter_varies, "that are absent or whose rate never varies");
+}
+
+/* A prediction needs the counters of all targets at once, so some run must hold them together. */
+static void drop_clashing_counters(struct narrowing *narrowing)
+{
+    const struct problem *problem = narrowing->problem;
+    const struct indices *counters = &narrowing->cohort->counters;
+    for (size_t i = 0; i < problem->table->row_count; i++) {
+        bool complete = true;
+        for (const struct cohort *other = problem->cohorts; complete && other < problem->cohorts + TARGET_COUNT;
+             other++)
+            complete = other == narrowing->cohort || !other->rows.count || holds(&problem->samples[i], other->counters);
+        for (size_t j = 0; complete && j < counters->count; j++)
+            narrowing->marked[counters->items[j]] |= isfinite(problem->samples[i].rates[counters->items[j]]) != 0;
+    }
+    keep_counters(narrowing, is_marked,
+                  "that no run holds beside those of the other targets (to use them, fit it alone)");
 }
 
 /* Adds `change` to the tally of each counter that the row holds. */
@@ -163,21 +197,13 @@ static size_t order_counters(const struct narrowing *narrowing, size_t *turn)
 
 static void drop_rare_counters(struct narrowing *narrowing)
 {
-    struct indices *counters = &narrowing->cohort->counters;
-    size_t *turn = memory_new(counters->count + 1, sizeof *turn), kept = 0;
+    const struct indices *counters = &narrowing->cohort->counters;
+    size_t *turn = memory_new(counters->count + 1, sizeof *turn);
     size_t last_turn = order_counters(narrowing, turn);
-    struct listing left = {.arena = &narrowing->problem->arena};
     for (size_t j = 0; j < counters->count; j++)
-        if (turn[j] && turn[j] <= last_turn)
-            counters->items[kept++] = counters->items[j];
-        else
-            listing_add(&left, narrowing->problem->table->counter_names[counters->items[j]]);
-    counters->count = kept;
+        narrowing->marked[counters->items[j]] = turn[j] && turn[j] <= last_turn;
     free(turn);
-    if (left.count)
-        warn_of_target(narrowing->warnings, target_names[narrowing->cohort->target], "counters_left_out",
-                       "left out counters that too few runs hold (to use them, select those runs): %s",
-                       listing_text(&left));
+    keep_counters(narrowing, is_marked, "that too few runs hold (to use them, select those runs)");
 }
 
 static void choose_inputs(struct narrowing *narrowing)
@@ -196,6 +222,7 @@ static void choose_inputs(struct narrowing *narrowing)
     }
     cohort->frequency = frequency_varies(narrowing) && keep_rows_if_most(narrowing, has_frequency, "a frequency");
     drop_constant_counters(narrowing);
+    drop_clashing_counters(narrowing);
     drop_rare_counters(narrowing);
     keep_rows(narrowing, has_counters, "counters that the others hold");
     drop_constant_counters(narrowing);
@@ -233,7 +260,8 @@ bool cohort_choose(struct problem *problem, enum target target, struct indices o
     for (size_t j = 0; j < offered.count; j++)
         cohort->counters.items[j] = offered.items[j];
 
-    struct narrowing narrowing = {problem, cohort, warnings};
+    struct narrowing narrowing = {problem, cohort, warnings,
+                                  arena_new(&problem->arena, table->counter_count + 1, sizeof(bool))};
     keep_rows(&narrowing, has_target, "a measured value above 0");
     if (!check_enough(cohort, "a measured value above 0", err))
         return false;

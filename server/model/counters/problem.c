@@ -137,7 +137,9 @@ static bool choose_cohorts(struct problem *problem, const json_t *request, struc
 {
     bool named = json_array_size(json_object_get(request, "targets")) > 0, fitted = false, activity = false;
     error_set(err, ERR_INVALID, "targets", "no run of the training set has a runtime or a power to fit");
-    for (enum target target = 0; target < TARGET_COUNT; target++) {
+    /* Power has the first choice of counters, since fewer runs measure it. */
+    for (unsigned turn = 1; turn <= TARGET_COUNT; turn++) {
+        enum target target = turn % TARGET_COUNT;
         if (!model_request_wants(request, target) || !(named || is_measured(problem->table, target)))
             continue;
         if (cohort_choose(problem, target, offered, warnings, err))
