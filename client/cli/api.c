@@ -100,8 +100,6 @@ static CURLcode perform(struct client *client, const struct request *request, co
         headers = curl_slist_append(headers, "Content-Type: application/json");
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, output_exact(client, request->body));
     }
-    if (request->patch)
-        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "PATCH");
     curl_mime *form = request->files.count ? attach_files(client, curl, request) : NULL;
     curl_easy_setopt(curl, CURLOPT_URL, full_url(client, request));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);

@@ -13,7 +13,6 @@ struct request {
     const json_t *body;
     struct words files;
     const char *charset; /* of the files, or NULL */
-    bool patch;          /* PATCH in place of POST */
 
     long patience_s; /* how long the server may stay silent; 0 for the default */
 };

@@ -67,14 +67,14 @@ json_t *parcel_send(struct client *client, const struct parcel *parcel, double r
         return NULL;
     const json_t *ids = json_object_get(reply, "ids");
     /* Something else at that address may say 200 to anything, and the parcel would be dropped on its word. */
-    if (text_equal(parcel->requests[0].path, "/runs") && !json_is_array(ids)) {
+    if (!json_is_array(ids) && !json_object_get(reply, "run")) {
         client_fail(client, STATUS_UNREACHABLE, "%s did not answer as a Joulebook server does", client->url);
         return NULL;
     }
     double id = json_number_value(json_array_get(ids, 0));
     for (size_t i = 1; i < parcel->count; i++) {
         struct request request = parcel->requests[i];
-        request.path = arena_printf(&client->arena, "/runs/%.0f%s", id, request.patch ? "" : "/measurements");
+        request.path = arena_printf(&client->arena, "/runs/%.0f/measurements", id);
         json_t *added = send_patiently(client, &request, retry_s);
         if (!added) {
             json_t *refusal = client->refusal;
@@ -83,8 +83,7 @@ json_t *parcel_send(struct client *client, const struct parcel *parcel, double r
             client->refusal = refusal;
             return NULL;
         }
-        if (!request.patch)
-            json_array_extend(json_object_get(reply, "warnings"), json_object_get(added, "warnings"));
+        json_array_extend(json_object_get(reply, "warnings"), json_object_get(added, "warnings"));
     }
     return reply;
 }
@@ -127,9 +126,9 @@ static json_t *pack(struct client *client, const struct parcel *parcel)
                 return NULL;
             json_array_append_new(files, json_string(name));
         }
-        json_array_append_new(manifest, json_pack("{s:s*, s:O*, s:O*, s:O, s:s*, s:o*}", "path", request->path, "query",
-                                                  request->query, "body", request->body, "files", files, "charset",
-                                                  request->charset, "patch", request->patch ? json_true() : NULL));
+        json_array_append_new(manifest,
+                              json_pack("{s:s*, s:O*, s:O*, s:O, s:s*}", "path", request->path, "query", request->query,
+                                        "body", request->body, "files", files, "charset", request->charset));
     }
     return manifest;
 }
@@ -143,8 +142,7 @@ static bool unpack(struct client *client, const char *folder, const json_t *mani
         *request = (struct request){.path = member_text(item, "path"),
                                     .query = json_object_get(item, "query"),
                                     .body = json_object_get(item, "body"),
-                                    .charset = member_text(item, "charset"),
-                                    .patch = json_is_true(json_object_get(item, "patch"))};
+                                    .charset = member_text(item, "charset")};
         for (size_t k = 0; json_is_string(json_array_get(files, k)); k++)
             words_add(client, &request->files, path_join(client, folder, json_string_value(json_array_get(files, k))));
     }

@@ -7,8 +7,8 @@
 
 #include "api.h"
 
-/* The first request stores runs, or adds to the run that its path names. Each further one has no path: it patches the
- * run that the first stored, or adds a measurement to it. */
+/* The first request stores runs, or adds to the run that its path names. Each further one has no path: it adds a
+ * measurement to the run that the first stored. */
 struct parcel {
     const char *folder; /* NULL until it is opened */
     struct request *requests;

@@ -93,6 +93,32 @@ def test_signals_reach_the_command_and_an_interrupted_run_is_not_stored(shell):
     assert shell.runs() == []
 
 
+def test_a_real_time_signal_reaches_the_command(shell):
+    number = int(signal.SIGRTMIN) + 1
+    process = shell.start(*shell.measuring(f"trap 'exit 0' {number}; echo ready; while :; do sleep 0.01; done"))
+    assert process.stdout.readline() == "ready\n"
+    process.send_signal(number)
+    assert "stored run" in shell.finish(process).stderr
+
+
+def test_a_suspended_run_is_kept_out_of_training_sets(shell):
+    process = shell.start(*shell.measuring("echo $$; kill -STOP $$; read line"))
+    pid = int(process.stdout.readline())
+    wait_until(lambda: "(stopped)" in Path(f"/proc/{pid}/status").read_text(), "the command's pause")
+    os.kill(pid, signal.SIGCONT)
+    assert "suspended" in shell.finish(process, text="go\n").stderr
+    assert "suspended" in shell.run()["excluded"]
+
+
+def test_a_reader_that_has_left_costs_neither_the_run_nor_the_status(shell):
+    reader, writer = os.pipe()
+    os.close(reader)
+    shell.measure("true", stderr=writer)
+    shell.measure("echo unread", stdout=writer, stderr=writer, expect=-signal.SIGPIPE)
+    os.close(writer)
+    assert len(shell.runs()) == 1
+
+
 def test_ctrl_c_ends_the_command_and_then_the_client_alike(shell):
     keyboard, terminal = pty.openpty()
     process = shell.start(*shell.measuring("echo ready; exec sleep 60"), start_new_session=True,
@@ -156,7 +182,7 @@ def test_what_cannot_be_measured_is_said_once_and_left_out(shell):
     assert not any(run.get(name) for run in runs for name in ("counters", "power_cpu", "power_gpu", "frequency"))
 
 
-def test_real_papi_rank_files_make_one_run_with_the_wall_time(shell):
+def test_real_papi_rank_files_make_one_run_whose_runtime_is_what_the_counts_cover(shell):
     subprocess.run(["cc", "-o", shell.home / "app", shell.write("app.c", INSTRUMENTED), "-lpapi", "-lsde"], check=True)
     shell.program("mpirun", "for rank in 0 1; do mkdir $rank; PMI_RANK=$rank PAPI_OUTPUT_DIRECTORY=$rank ./app; done\n"
                   'out=$PAPI_OUTPUT_DIRECTORY/papi_hl_output; mkdir "$out"; mv ?/*/rank_* "$out"')
@@ -166,10 +192,12 @@ def test_real_papi_rank_files_make_one_run_with_the_wall_time(shell):
     shutil.copytree(parcel, f"{parcel}"[:-6] + "repeat")
     shell("sync")
     run = shell.run()
-    assert run["node_energy_cpu"] == pytest.approx(5, rel=1e-4)
-    assert "power_duration" not in [warning["code"] for warning in run["warnings"]]
+    wall_time = float(run["tags"]["wall_time_s"])
+    assert run["power_cpu"] == pytest.approx(5 / wall_time, rel=1e-4)
+    assert "power_duration" in [warning["code"] for warning in run["warnings"]]
     assert (run["counters"]["sde:::demo::items"], run["counter_scope"], run["num_mpi"]) == (1000, "total", 2)
-    assert run["runtime"] >= 0.1 and [region["name"] for region in run["regions"]] == ["solve"]
+    assert [(region["name"], region["runtime"]) for region in run["regions"]] == [("solve", run["runtime"])]
+    assert run["runtime"] + 0.1 <= wall_time
 
 
 def test_each_papi_pass_keeps_its_files_in_the_users_own_folder(shell):
@@ -236,6 +264,11 @@ def test_frequency_is_stored_only_where_it_is_held(shell, governor, lowest, high
     ("env A=1 mpirun --mca btl self -n 4 ./app", {}, (1, 4, None)),
     ("mpirun -n 1 ./app : -n 3 ./app", {}, (1, None, None)),
     ("./app", SLURM, (2, 8, 4)),
+    ("mpirun -N 1 ./app", SLURM, (None, None, 4)),
+    ("mpirun --map-by ppr:1:socket ./app", SLURM, (None, None, 4)),
+    ("mpirun -x OMP_NUM_THREADS=6 -n 2 ./app", {"OMP_NUM_THREADS": "1"}, (1, 2, 6)),
+    ("srun --export=ALL,OMP_NUM_THREADS=2,A=1 ./app", SLURM, (2, 8, 2)),
+    ("env OMP_NUM_THREADS=$n srun ./app", SLURM, (2, 8, None)),
 ])
 def test_a_launchers_counters_are_never_the_jobs(shell, command, variables, expected):
     shell.program("perf", HARDWARE_PERF)
@@ -257,6 +290,13 @@ def test_a_launcher_inside_a_script_is_found_and_a_login_nodes_power_is_not_the_
     run = shell.run()
     assert "perf would count srun" in done.stderr and "no power" in done.stderr
     assert (run["num_mpi"], run.get("counters") or None, run.get("power_cpu")) == (16, None, None)
+
+
+def test_a_scripts_first_launch_does_not_stand_for_its_others(shell):
+    shell.program("srun", "sleep 0.3")
+    shell.program("job", "srun -n 1 ./prepare; srun -n 8 ./app; true")
+    assert "cannot tell how many ranks" in shell.measure("job", env=SLURM).stderr
+    assert (shell.run().get("num_mpi"), shell.run().get("nodes")) == (None, None)
 
 
 def test_started_once_for_each_rank_it_stores_one_run(shell):

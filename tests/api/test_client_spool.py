@@ -117,6 +117,21 @@ def test_a_busy_server_is_tried_again(shell, stand_in):
     assert shell.parcels() == []
 
 
+@pytest.mark.parametrize("status, code", [(403, "forbidden"), (500, "internal")])
+def test_one_parcels_trouble_does_not_hold_up_the_others(shell, stand_in, status, code):
+    shell.measure("true", "--offline", "--repeat", 2)
+    first = shell.parcels()[0]
+    stand_in.replies = [(status, json.dumps({"error": {"code": code, "message": "no"}})), (201, '{"ids": [9]}')]
+    assert shell("sync", "--url", stand_in.url, expect=3).stdout == "1 delivered, 1 refused, 0 waiting\n"
+    assert shell.parcels() == [first]
+
+
+def test_a_spooled_measurement_waits_for_a_joulebook_servers_word(shell, stand_in):
+    stand_in.replies = [(200, "{}")]
+    shell("upload", "--run", 1, "--url", stand_in.url, text="time [s],cpu [W]\n0,5\n1,5\n")
+    assert len(shell.parcels()) == 1
+
+
 @pytest.mark.parametrize("reply", [(200, "<html>Sign in to the network</html>"), (200, "{}"), (302, ""), (404, "")])
 def test_only_a_joulebook_servers_word_empties_the_spool(shell, stand_in, reply):
     stand_in.replies = [reply]

@@ -68,6 +68,11 @@ static json_t *describe(struct session *session, const struct execution *executi
             client,
             "power is the whole node's, of which this job has only a part; use sbatch --exclusive, or --no-power");
     }
+    if (execution->suspended) {
+        member_set_text(defaults, "excluded", "suspended while it ran");
+        terminal_say(TONE_WARNING, "the command was suspended for a part of its runtime, so the run is excluded from "
+                                   "training sets");
+    }
     json_object_update_missing(fields, defaults);
     return fields;
 }
@@ -104,13 +109,11 @@ static void add_requests(struct session *session, const struct execution *execut
     json_object_update(fields, runtime);
     request->path = "/runs";
     request->query = fields;
-    /* Rank files give a run the time of their regions. The wall time replaces it, before power is joined to it. */
+    /* Counts and runtime must cover the same time, so the server lets the time of the rank files' regions stand. */
     if (request->files.count && session->counting.tool == COUNT_PAPI) {
-        *parcel_add(client, parcel) = (struct request){.body = runtime, .patch = true};
-        if (!execution->power_file)
-            return;
-        request = parcel_add(client, parcel);
-        request->query = runtime;
+        member_set_text(fields, "tag:wall_time_s", output_exact(client, json_object_get(runtime, "runtime")));
+        client_note(client, "the runtime is that of PAPI's regions, which the counts cover; the whole command's is in "
+                            "the tag wall_time_s");
     }
     if (execution->power_file)
         words_add(client, &request->files, execution->power_file);
@@ -177,8 +180,8 @@ static void store(struct session *session, struct parcel *parcel, bool spooling,
     struct client *client = session->client;
     const json_t *fields = parcel->requests[0].query;
     const char *summary =
-        arena_printf(&client->arena, "%s%s%s, %s", member_text(fields, "application"), *label ? " " : "", label,
-                     output_number(client, member_number(fields, "runtime"), "s"));
+        arena_printf(&client->arena, "%s%s%s, wall time %s", member_text(fields, "application"), *label ? " " : "",
+                     label, output_number(client, member_number(fields, "runtime"), "s"));
     if (spooling && !parcel_seal(client, parcel)) {
         terminal_say(TONE_WARNING, "%s", client_recover(client));
         spooling = false;
@@ -252,6 +255,7 @@ static bool measure(struct client *client)
         return false;
     /* Left ignored by whoever started us, it would have the kernel discard the command's exit status. */
     signal(SIGCHLD, SIG_DFL);
+    process_survive_broken_pipes();
     /* Whole sweeps are repeated, so that a drift of the machine does not look like the effect of a setting. */
     for (size_t round = 0; (double)round < flag_number(client, "repeat", 1); round++)
         for (size_t index = 0; index < session.sweep.size; index++)

@@ -7,6 +7,7 @@
 #include "../settings.h"
 #include "../spool.h"
 #include "../terminal.h"
+#include "base/text.h"
 
 struct tally {
     size_t delivered, refused, waiting;
@@ -54,7 +55,10 @@ static bool deliver(struct client *client, const char *folder, double retry_s, s
         output_warnings(reply, path_base(folder));
         return true;
     }
-    if (client->status == STATUS_UNREACHABLE || client->status == STATUS_DENIED)
+    /* Another's run, or a file that trips the server, is this parcel's trouble and must not hold up the rest. */
+    const char *code = member_text(json_object_get(client->refusal, "error"), "code");
+    bool own_trouble = text_equal(code, "forbidden") || text_equal(code, "internal");
+    if ((client->status == STATUS_UNREACHABLE || client->status == STATUS_DENIED) && !own_trouble)
         return false;
     const char *reason = client_recover(client);
     /* Where it is gone, another process has just delivered it. */

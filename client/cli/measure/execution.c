@@ -45,6 +45,7 @@ static void time_command(struct client *client, struct execution *execution, str
     }
     power_stop(power, now_s);
     execution->runtime_s = now_s - start_s;
+    execution->suspended = process->suspended;
 }
 
 static bool judge(struct client *client, const struct process *process)

@@ -15,6 +15,7 @@ struct execution {
 
     int64_t started_at;
     double runtime_s;
+    bool suspended; /* for a part of that time */
     struct words counter_files;
     const char *power_file; /* or NULL */
 };

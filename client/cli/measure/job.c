@@ -39,12 +39,25 @@ static const char *first_variable(const char *const *names)
     return *names ? variable(*names) : NULL;
 }
 
+/* As given to env, sh -c, mpirun -x or srun --export. */
+static void find_threads(struct client *client, struct job *job, const char *word)
+{
+    static const char setting[] = "OMP_NUM_THREADS=";
+    const char *found = strstr(word, setting);
+    if (!found)
+        return;
+    struct words values = words_split(client, found + strlen(setting), "\"',");
+    const char *value = values.count ? values.items[0] : "";
+    job->threads = !job->threads || text_equal(job->threads, value) ? value : "";
+}
+
 static void find_launcher(struct client *client, struct job *job, const struct words *command)
 {
     /* Split again, to see into sh -c '...'. */
     struct words words = words_split(client, words_join(client, command, " "), " \t\n;&|()");
     for (size_t i = 0; i < words.count; i++) {
         const char *name = launcher_named(client, words.items[i]);
+        find_threads(client, job, words.items[i]);
         job->several_launches |= job->launcher && (name || text_equal(words.items[i], ":"));
         if (job->launcher)
             words_add(client, &job->options, words.items[i]);
@@ -96,21 +109,30 @@ static void watch_process(struct client *scratch, const char *pid, struct words 
 
 void job_watch(struct client *client, struct job *job, pid_t command)
 {
-    if (job->launcher)
+    if ((job->launcher && !job->watched) || job->several_launches)
         return;
     /* This is called for as long as the command runs, so it must leave nothing in the client's arena. */
     struct client scratch = {0};
-    struct words found = {0};
+    struct words found = {0}, options = {0};
     watch_process(&scratch, arena_printf(&scratch.arena, "%d", (int)command), &found);
-    if (found.count)
-        job->launcher = launcher_named(client, found.items[0]);
     /* The options follow the program's name, which for a script follows its interpreter's. */
     bool named = false;
     for (size_t i = 1; i < found.count; i++) {
         if (named)
-            words_add(client, &job->options, arena_text(&client->arena, found.items[i]));
+            words_add(&scratch, &options, found.items[i]);
         named |= launcher_named(&scratch, found.items[i]) != NULL;
     }
+    if (found.count && !job->launcher) {
+        job->launcher = launcher_named(client, found.items[0]);
+        job->watched = true;
+    }
+    /* A launcher that is just starting or ending shows no options. */
+    if (job->options.count && options.count)
+        job->several_launches =
+            !text_equal(words_join(&scratch, &job->options, " "), words_join(&scratch, &options, " "));
+    else
+        for (size_t i = 0; i < options.count; i++)
+            words_add(client, &job->options, arena_text(&client->arena, options.items[i]));
     client_free(&scratch);
 }
 
@@ -183,7 +205,7 @@ static long allocated_ranks(void)
 
 static long count_ranks(const struct job *job)
 {
-    if (job->rank_count || job->several_launches)
+    if (job->rank_count || job->several_launches || (job->watched && !job->options.count))
         return job->rank_count;
     const char *given = option(job, NAMES("-n", "-np", "--np", "--ntasks"));
     if (given)
@@ -192,7 +214,11 @@ static long count_ranks(const struct job *job)
     const char *nodes = is_srun(job) ? option(job, NAMES("-N", "--nodes")) : NULL;
     if (per_node)
         return per_node * count_in(nodes ? nodes : variable("SLURM_JOB_NUM_NODES"));
-    return nodes ? 0 : allocated_ranks();
+    /* Open MPI's -N and ppr count ranks for each node or socket. */
+    const char *mapping = option(job, NAMES("--map-by", "-map-by"));
+    bool placed = option(job, NAMES("-N", "--nodes", "-npersocket", "--npersocket", "--ntasks-per-gpu")) ||
+                  (mapping && text_starts_with(mapping, "ppr:"));
+    return placed ? 0 : allocated_ranks();
 }
 
 static long count_nodes(const struct job *job, long ranks)
@@ -216,6 +242,8 @@ static long count_nodes(const struct job *job, long ranks)
 
 static long count_threads(struct client *client, const struct job *job)
 {
+    if (job->threads)
+        return count_in(job->threads);
     /* OMP_NUM_THREADS may list a count for each level of nesting. */
     struct words levels = words_split(client, variable("OMP_NUM_THREADS"), ",");
     if (levels.count)

@@ -8,7 +8,9 @@
 struct job {
     const char *launcher;  /* srun, mpirun or the like, in the command or among its children; or NULL */
     struct words options;  /* the words after the launcher's name */
-    bool several_launches; /* the command names a launcher more than once */
+    bool several_launches; /* the command names a launcher more than once, or was seen to start differing ones */
+    bool watched;          /* the launcher was found among the children */
+    const char *threads;   /* the value of OMP_NUM_THREADS= in the command; "" if it has several; or NULL */
     long rank, rank_count; /* when this program is itself one of several ranks; else 0 */
 };
 

@@ -18,7 +18,27 @@
 
 enum { TOOL_PATIENCE_MS = 20000, READ_SIZE = 4096, EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
-static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG};
+static const int forwarded[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,  SIGALRM,
+                                SIGXCPU, SIGURG, SIGABRT, SIGPWR,  SIGPROF, SIGVTALRM};
+
+/* What nohup or a shell's & made us ignore, the command ignores too. */
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_IGN;
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+void process_survive_broken_pipes(void)
+{
+    /* A handler, since the command would inherit SIG_IGN. */
+    if (!is_ignored(SIGPIPE))
+        sigaction(SIGPIPE, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL);
+}
 
 _Noreturn void process_become(const struct words *command)
 {
@@ -49,12 +69,12 @@ bool process_prepare(struct client *client, struct process *process, const struc
     sigset_t held;
     sigemptyset(&held);
     sigaddset(&held, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(forwarded); i++) {
-        struct sigaction action;
-        /* What nohup or a shell's & made us ignore, the command ignores too. */
-        if (sigaction(forwarded[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+    for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+        if (!is_ignored(forwarded[i]))
             sigaddset(&held, forwarded[i]);
-    }
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        if (!is_ignored(number))
+            sigaddset(&held, number);
     int gate[2];
     process->signals = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
     if (process->signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
@@ -88,6 +108,8 @@ bool process_attend(struct process *process)
         bool from_keyboard = number == SIGINT || number == SIGQUIT;
         if (from_keyboard || number == SIGTERM || number == SIGHUP)
             process->stopped_by = number;
+        if (number == SIGCHLD && info.ssi_pid == (uint32_t)process->pid)
+            process->suspended |= info.ssi_code == CLD_STOPPED || info.ssi_code == CLD_CONTINUED;
         /* The terminal signals the whole process group, and a second Ctrl-C makes srun and mpirun abort. */
         if (number != SIGCHLD && !(from_keyboard && info.ssi_code == SI_KERNEL))
             kill(process->pid, number);

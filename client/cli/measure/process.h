@@ -15,7 +15,11 @@ struct process {
     sigset_t mask_before;
     int status;     /* from waitpid(), once it has ended */
     int stopped_by; /* the last request to end that reached us meanwhile, or 0 */
+    bool suspended; /* at some time, by Ctrl-Z or the batch system */
 };
+
+/* From here on, a message that nobody reads any more, as after `2>&1 | head`, does not end this process. */
+void process_survive_broken_pipes(void);
 
 /* `settings` are NAME=VALUE to add to its environment. Signals are held from here until process_close(). */
 bool process_prepare(struct client *client, struct process *process, const struct words *command,
