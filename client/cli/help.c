@@ -1,6 +1,7 @@
 /* A command's --help, from its declaration. */
 #include <string.h>
 
+#include "base/text.h"
 #include "command.h"
 #include "run/fields.h"
 #include "terminal.h"
@@ -16,11 +17,13 @@ static void print_flags(struct client *client, const struct flag *flags)
     }
 }
 
-static void print_fields(struct client *client, const char *purpose)
+static void print_fields(struct client *client, const struct command *command)
 {
-    terminal_print(TONE_HEADING, "\n%s", purpose);
+    terminal_print(TONE_HEADING, "\n%s", command->fields);
     size_t column = 0;
     for (const struct field *field = run_fields; field->name; field++) {
+        if (command->runs_command && text_index(field->name, NAMES("runtime", "started_at")) >= 0)
+            continue;
         const char *typed = command_spelling(client, field->name);
         if (field->unit)
             typed = arena_printf(&client->arena, "%s (%s)", typed, field->unit);
@@ -40,7 +43,7 @@ void command_help(struct client *client, const struct command *command)
     print_flags(client, command->flags);
     print_flags(client, common_flags);
     if (command->fields)
-        print_fields(client, command->fields);
+        print_fields(client, command);
     terminal_print(TONE_HEADING, "\nExample");
     printf("  %s\n", command->example);
 }

@@ -119,6 +119,9 @@ def test_show_and_metrics_read_a_run(shell):
     [run] = upload(shell, {"runtime": 2, "power_sys": 150, "counters": {"PAPI_TOT_CYC": 4e9, "PAPI_TOT_INS": 1e9}})
     shown = shell("show", run).stdout
     assert re.search(r"node_energy_sys +300 J", shown) and re.search(r"PAPI_TOT_INS +1000000000 +0.25", shown)
+    assert re.search(r"nruntime +5e-10 s/cycle", shown)
+    listed = shell("runs", "--application", shell.application, "--columns", "PAPI_tot_ins,counter:papi_tot_cyc").stdout
+    assert listed.split()[2:] == ["1000000000", "4000000000"]
     assert re.search(r"(?im)^ipc .* 0.25", shell("metrics", run).stdout)
     assert "ipc" in shell("metrics", "--q", "ipc").stdout.lower()
 
@@ -127,7 +130,7 @@ def test_a_counter_model_is_fitted_read_and_asked(shell, stream_run):
     printed = shell("fit", "--application", "stream-mpi-fti", "--method", "mummi", "--name", "a stream").stdout
     model = shell.json("model", "a stream")
     target, counter = model["targets"]["power_sys"], model["ranking"][0]["counter"]
-    assert target["formula"] in printed and counter in printed
+    assert target["formula"] in printed and re.search(rf"{counter} +{100 * model['ranking'][0]['share']:.1f}%", printed)
     assert re.search(rf"power_sys +{target['error']['mape']:.4g}% +{target['error']['baseline_mape']:.4g}%", printed)
     assert "a stream" in shell("model").stdout and "measured" in shell("model", "a stream", "--held-out").stdout
     [expected] = shell.server.get(f"/models/{model['id']}/predict", run=stream_run)["predictions"]
@@ -146,7 +149,10 @@ def test_a_scaling_model_predicts_and_recommends(shell):
     assert prediction["runtime"]["value"] == pytest.approx(6.4, rel=0.01)
     advice = shell("recommend", model, "--candidates", "num_omppn=2,8,32", "--limits", "power_sys=120").stdout
     assert re.match(r"Least energy: .*num_omppn=8\b", advice)
-    assert "Nothing meets the limits" in shell("recommend", model, "--limits", "power_sys=5").stdout
+    nearest = shell("recommend", model, "--candidates", "num_omppn=999", "--limits", "power_sys=5")
+    assert "Nothing meets the limits" in nearest.stdout and nearest.stderr.count("outside the measured range") == 1
+    beyond = shell("recommend", model, "--candidates", "num_omppn=48").stdout
+    assert re.search(r"num_omppn=48\b.* extrapolation", beyond)
 
 
 def test_a_job_that_fails_has_its_own_status(shell):

@@ -121,8 +121,13 @@ def test_a_reader_that_has_left_costs_neither_the_run_nor_the_status(shell):
 
 def test_ctrl_c_ends_the_command_and_then_the_client_alike(shell):
     keyboard, terminal = pty.openpty()
+
+    def take_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # tests started in the background ignore it
+        os.close(os.open(os.ttyname(terminal), os.O_RDWR))
+
     process = shell.start(*shell.measuring("echo ready; exec sleep 60"), start_new_session=True,
-                          preexec_fn=lambda: os.close(os.open(os.ttyname(terminal), os.O_RDWR)))
+                          preexec_fn=take_terminal)
     assert process.stdout.readline() == "ready\n"
     os.write(keyboard, b"\x03")
     shell.finish(process, -signal.SIGINT)
@@ -278,7 +283,8 @@ def test_a_launchers_counters_are_never_the_jobs(shell, command, variables, expe
     run = shell.run()
     assert "no counters" in done.stderr and not run.get("counters")
     assert (run.get("nodes"), run.get("num_mpi"), run.get("num_omppn"), run["executable"]) == (*expected, "app")
-    assert (run.get("job_id"), run["tags"].get("cluster")) == (("4711", "theta") if variables else (None, None))
+    assert run.get("job_id") == variables.get("SLURM_JOB_ID")
+    assert run["tags"].get("cluster") == variables.get("SLURM_CLUSTER_NAME")
     assert run["tags"]["host"] == os.uname().nodename
 
 

@@ -28,6 +28,7 @@ struct session {
     double retry_s;
     off_t input_start; /* where standard input stood, if it is a file; else -1 */
     size_t executions;
+    double wall_time_s; /* of the latest run's first pass */
 };
 
 /* Each execution must get the same input, or they are not the same work. */
@@ -106,14 +107,16 @@ static void add_requests(struct session *session, const struct execution *execut
     if (execution->pass > 0)
         return;
     json_t *fields = describe(session, execution);
-    json_object_update(fields, runtime);
+    session->wall_time_s = execution->runtime_s;
     request->path = "/runs";
     request->query = fields;
-    /* Counts and runtime must cover the same time, so the server lets the time of the rank files' regions stand. */
+    /* Counts and runtime must cover the same time, which for rank files is that of their regions. */
     if (request->files.count && session->counting.tool == COUNT_PAPI) {
         member_set_text(fields, "tag:wall_time_s", output_exact(client, json_object_get(runtime, "runtime")));
         client_note(client, "the runtime is that of PAPI's regions, which the counts cover; the whole command's is in "
                             "the tag wall_time_s");
+    } else {
+        json_object_update(fields, runtime);
     }
     if (execution->power_file)
         words_add(client, &request->files, execution->power_file);
@@ -179,9 +182,8 @@ static void store(struct session *session, struct parcel *parcel, bool spooling,
 {
     struct client *client = session->client;
     const json_t *fields = parcel->requests[0].query;
-    const char *summary =
-        arena_printf(&client->arena, "%s%s%s, wall time %s", member_text(fields, "application"), *label ? " " : "",
-                     label, output_number(client, member_number(fields, "runtime"), "s"));
+    const char *summary = arena_printf(&client->arena, "%s%s%s (wall time %s)", member_text(fields, "application"),
+                                       *label ? " " : "", label, output_number(client, session->wall_time_s, "s"));
     if (spooling && !parcel_seal(client, parcel)) {
         terminal_say(TONE_WARNING, "%s", client_recover(client));
         spooling = false;

@@ -21,6 +21,18 @@ static bool is_pending(const json_t *model)
     return text_equal(status, "queued") || text_equal(status, "running");
 }
 
+/* NAN unless the formula is only a part of what predicts. */
+static double formula_weight(const json_t *target)
+{
+    const json_t *candidates = json_object_get(target, "candidates");
+    for (size_t i = 0; member_text(target, "formula_candidate") && i < json_array_size(candidates); i++) {
+        const json_t *candidate = json_array_get(candidates, i);
+        if (text_equal(member_text(candidate, "name"), member_text(target, "formula_candidate")))
+            return member_number(candidate, "weight");
+    }
+    return NAN;
+}
+
 static void print_targets(struct client *client, const json_t *model)
 {
     struct grid grid = grid_new(client, "target|error|baseline|held out");
@@ -29,14 +41,17 @@ static void print_targets(struct client *client, const json_t *model)
     json_object_foreach (json_object_get(model, "targets"), name, target) {
         const json_t *error = json_object_get(target, "error");
         terminal_print(TONE_PLAIN, "\n%s", output_brief(client, json_object_get(target, "formula")));
-        if (member_text(target, "formula_candidate"))
-            terminal_print(TONE_PLAIN,
-                           "  (the readable part of a blend; predictions and errors are the whole blend's)");
+        if (formula_weight(target) < 1)
+            terminal_print(TONE_PLAIN, "  (weighs %.0f%% in a blend; predictions and errors are the whole blend's)",
+                           100 * formula_weight(target));
         grid_text(&grid, name);
         grid_number(&grid, error, "mape", "%");
         grid_number(&grid, error, "baseline_mape", "%");
         grid_member(&grid, error, "validation");
     }
+    if (text_equal(member_text(model, "kind"), "counters") && !is_pending(model))
+        terminal_print(TONE_PLAIN, "\nnruntime is in seconds per cycle, and power in watts per node. A counter's name "
+                                   "stands for its count per cycle;\nNAME/ns is one processor's count per nanosecond.");
     grid_print(&grid, "Mean error on held-out runs, against predicting the mean");
 }
 
@@ -48,7 +63,7 @@ static void print_ranking(struct client *client, const json_t *model)
         const json_t *item = json_array_get(ranking, i), *correlated = json_object_get(item, "correlated");
         const json_t *closest = json_array_get(correlated, 0);
         grid_member(&grid, item, "counter");
-        grid_number(&grid, item, "share", NULL);
+        grid_text(&grid, arena_printf(&client->arena, "%.1f%%", 100 * member_number(item, "share")));
         grid_member(&grid, item, "targets");
         grid_text(&grid, closest ? arena_printf(&client->arena, "%s (%.2f)", member_text(closest, "counter"),
                                                 member_number(closest, "spearman"))

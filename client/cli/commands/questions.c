@@ -86,13 +86,16 @@ static const char *signed_percent(struct client *client, double percent)
 
 static bool what_if(struct client *client)
 {
+    if (!flag_given(client, "run"))
+        return client_fail(client, STATUS_USAGE, "say which stored run to start from: --run ID");
     json_t *body = command_query(client, NAMES("run", "frequency"));
     if (!command_copy_pairs(client, "counter_change_percent", false, body, "counter_change_percent"))
         return false;
     const json_t *reply = api_call(client, &(struct request){.path = model_path(client, "/what-if"), .body = body});
     if (!reply || output_as_json(client, reply))
         return reply;
-    struct grid targets = grid_new(client, "target|before|after|change"), counters = grid_new(client, "counter|change");
+    struct grid targets = grid_new(client, "target|predicted before|after|change"),
+                counters = grid_new(client, "counter|change");
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (json_object_get(reply, "targets"), name, value) {
@@ -134,13 +137,14 @@ const struct command what_if_command = {
 
 static void print_candidates(struct client *client, const json_t *candidates, const char *title)
 {
-    struct grid grid = grid_new(client, "configuration|runtime|energy|power_sys|power_cpu|power_mem|power_gpu");
+    struct grid grid = grid_new(client, "configuration|runtime|energy|power_sys|power_cpu|power_mem|power_gpu|warning");
     for (size_t i = 0; i < json_array_size(candidates); i++) {
         const json_t *candidate = json_array_get(candidates, i), *prediction = json_object_get(candidate, "prediction");
         grid_member(&grid, candidate, "configuration");
-        for (size_t k = 1; k < grid.columns; k++)
+        for (size_t k = 1; k + 1 < grid.columns; k++)
             grid_number(&grid, json_object_get(prediction, grid.cells.items[k]), "value",
                         output_unit(grid.cells.items[k]));
+        grid_member(&grid, json_array_get(json_object_get(prediction, "warnings"), 0), "code");
     }
     grid_print(&grid, title);
 }
@@ -164,6 +168,9 @@ static void print_advice(struct client *client, const json_t *reply)
     print_candidates(client, json_object_get(reply, "pareto"), "Pareto front of time and energy");
     print_candidates(client, json_object_get(reply, "rivals"), "Not told apart from the best by their intervals");
     output_warnings(reply, NULL);
+    /* The reply's own warnings include the best's. */
+    if (shown != best)
+        output_warnings(json_object_get(shown, "prediction"), NULL);
 }
 
 static bool recommend(struct client *client)

@@ -17,14 +17,26 @@ enum { DEFAULT_LIMIT = 100, CELL_BYTES_MAX = 40 };
         "sort", FLAG_TEXT, "FIELD", "order by this field; -FIELD reverses it" \
     }
 
+static const json_t *find_ignoring_case(json_t *group, const char *wanted)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(group, wanted) ? NULL : group, name, value) {
+        if (strcasecmp(name, wanted) == 0)
+            return value;
+    }
+    return json_object_get(group, wanted);
+}
+
 /* A field, param:NAME, tag:NAME, counter:NAME or PAPI_*. */
 static const json_t *find_value(const json_t *run, const char *column)
 {
     static const char *const groups[][2] = {{"param:", "parameters"}, {"tag:", "tags"}, {"counter:", "counters"}};
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         if (text_starts_with(column, groups[i][0]))
-            return json_object_get(json_object_get(run, groups[i][1]), column + strlen(groups[i][0]));
-    return json_object_get(text_starts_with(column, "PAPI_") ? json_object_get(run, "counters") : run, column);
+            return find_ignoring_case(json_object_get(run, groups[i][1]), column + strlen(groups[i][0]));
+    return text_starts_with(column, "PAPI_") ? find_ignoring_case(json_object_get(run, "counters"), column)
+                                             : json_object_get(run, column);
 }
 
 /* Long text is cut, unless its column was asked for. */

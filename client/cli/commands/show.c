@@ -21,6 +21,9 @@ static void print_fields(struct client *client, const json_t *run)
             print_line(field->name, json_is_number(value) ? output_number(client, json_number_value(value), field->unit)
                                                           : output_brief(client, value));
     }
+    const json_t *normalized = json_object_get(run, "normalized");
+    print_line("scaling_factor", output_number(client, member_number(normalized, "scaling_factor"), "cycles"));
+    print_line("nruntime", output_number(client, member_number(normalized, "nruntime"), "s/cycle"));
     for (const char *const *name = NAMES("parameters", "tags", "excluded", "owner", "uploaded_at", "upload"); *name;
          name++)
         print_line(*name, output_brief(client, json_object_get(run, *name)));

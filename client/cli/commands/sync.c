@@ -41,6 +41,8 @@ static bool list_waiting(struct client *client, const struct words *folders)
     }
     if (!output_as_json(client, client_keep(client, json_pack("{s:O}", "items", items))))
         grid_print(&grid, NULL);
+    if (!folders->count)
+        client_note(client, "nothing waits in %s", settings_spool(client));
     return true;
 }
 

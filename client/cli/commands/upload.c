@@ -17,8 +17,7 @@ static void report(struct client *client, const json_t *reply, const char *what)
     output_warnings(reply, NULL);
     bool dry = flag_given(client, "dry_run");
     if (flag_given(client, "run")) {
-        terminal_print(TONE_PLAIN, "%s: %s run %.0f", what, dry ? "would be added to" : "added to",
-                       flag_number(client, "run", 0));
+        terminal_print(TONE_PLAIN, "%s: added to run %.0f", what, flag_number(client, "run", 0));
         return;
     }
     const json_t *ids = json_object_get(reply, "ids");
@@ -99,6 +98,8 @@ static bool upload_all(struct client *client, const char **scratch)
 
 static bool upload(struct client *client)
 {
+    if (flag_given(client, "run") && flag_given(client, "dry_run"))
+        return client_fail(client, STATUS_USAGE, "--dry-run checks new runs, and cannot be given with --run");
     if (!client->operands.count && isatty(STDIN_FILENO))
         return client_fail(client, STATUS_USAGE, "name the files to upload, or pipe one in");
     if (!client->operands.count)
