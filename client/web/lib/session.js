@@ -20,3 +20,8 @@ export function takeTokenFromAddress() {
   history.replaceState(null, '', location.pathname);
   return true;
 }
+
+export const mayWrite = (me) => me.role !== 'reader';
+
+/** Only decides which buttons to show: the server checks again. */
+export const mayChange = (me, {owner}) => me.role === 'admin' || (mayWrite(me) && owner === me.name);

@@ -1,0 +1,90 @@
+// What a run's fields, counters and metrics are called on the page, with their units.
+import {getAll} from './api.js';
+import {known, moment, NONE, number} from './format.js';
+
+export const DOMAINS = {sys: 'System', cpu: 'CPU', mem: 'Memory', gpu: 'GPU'};
+
+const text = (label) => ({label, text: true, format: String});
+const time = (label) => ({label, text: true, format: moment});
+const setting = (label, unit) => ({label, unit, format: String});
+const measured = (label, unit, per) => ({label, unit, per, format: number});
+const byDomain = (prefix, noun, unit, per) => Object.fromEntries(
+  Object.entries(DOMAINS).map(([key, name]) => [`${prefix}_${key}`, measured(`${name} ${noun}`, unit, per)]));
+
+export const FIELDS = new Map(Object.entries({
+  application: text('Application'),
+  system: text('System'),
+  version: text('Version'),
+  executable: text('Executable'),
+  input: text('Input'),
+  scenario: text('Scenario'),
+  job_id: text('Job id'),
+  nodes: setting('Nodes'),
+  num_mpi: setting('Ranks'),
+  num_omppn: setting('Threads', 'per rank'),
+  processors: setting('Processors'),
+  frequency: setting('Frequency', 'GHz'),
+  runtime: measured('Runtime', 's'),
+  ...byDomain('power', 'power', 'W', 'node'),
+  ...byDomain('node_energy', 'energy', 'J', 'node'),
+  ...byDomain('job_energy', 'energy', 'J', 'job'),
+  started_at: time('Started'),
+  uploaded_at: time('Uploaded'),
+  owner: text('Owner'),
+  upload: setting('Upload'),
+  visibility: text('Visibility'),
+}));
+
+/** A field, or else a parameter, metric or expression, whose unit `units` may know. */
+export function describe(name, units) {
+  const field = FIELDS.get(name) ?? {
+    label: name.replace(/^param:`?(.*?)`?$/s, '$1'),
+    unit: units?.get(name.toLowerCase()),
+    text: name.startsWith('tag:'),
+    format: name.startsWith('tag:') ? String : number,
+  };
+  return {...field, name, fullUnit: field.per ? `${field.unit}/${field.per}` : field.unit};
+}
+
+export function title(name, units) {
+  const {label, fullUnit} = describe(name, units);
+  return fullUnit ? `${label} (${fullUnit})` : label;
+}
+
+/** Whether the server must be asked for it with `columns=`. */
+export const computed = (name) => !FIELDS.has(name) && !name.startsWith('tag:');
+
+export function valueOf(run, name) {
+  if (FIELDS.has(name)) return run[name];
+  const [values, key] = computed(name) ? [run.metrics ?? {}, name] : [run.tags, name.slice('tag:'.length)];
+  return Object.hasOwn(values, key) ? values[key] : null;
+}
+
+export function textOf(run, name) {
+  const value = valueOf(run, name);
+  return known(value) ? describe(name).format(value) : NONE;
+}
+
+/** As an expression spells it. */
+export const quoted = (name) => (/^[A-Za-z_][\w.]*$/.test(name) ? name : `\`${name.replaceAll('`', '``')}\``);
+
+/** The metrics and counters that may be typed, and `runs`' parameters, as [{name, description}], and their units. */
+export async function vocabulary(runs = []) {
+  const [metrics, counters] = await Promise.all([getAll('/derived-metrics'), getAll('/counters')]);
+  const parameters = new Set(runs.flatMap((run) => Object.keys(run.parameters)));
+  const names = [
+    ...[...parameters].map((name) => ({name: `param:${quoted(name)}`, description: 'Parameter'})),
+    ...metrics.filter(({catalog}) => catalog === 'papi'),
+    ...counters.map((counter) => ({...counter, name: quoted(counter.name), unit: 'count'})),
+    ...metrics.filter(({catalog}) => catalog !== 'papi').map((metric) => ({...metric, name: quoted(metric.name)})),
+  ];
+  // Of two things with one name the server takes the earlier, so the earlier unit is entered last.
+  return {names, units: new Map(names.map(({name, unit}) => [name.toLowerCase(), unit]).reverse())};
+}
+
+/** "Ranks 64, Frequency 2.1 GHz" from a configuration, whose parameters may be nested or prefixed. */
+export function configurationText({parameters = {}, ...fields}) {
+  const pairs = [...Object.entries(fields), ...Object.entries(parameters).map(([name, x]) => [`param:${name}`, x])];
+  return pairs.filter(([, value]) => known(value))
+    .map(([name, value]) => `${describe(name).label} ${value}${name === 'frequency' ? ' GHz' : ''}`).join(', ');
+}
