@@ -200,12 +200,27 @@ static bool write_where(struct sql_writer *writer, const json_t *value, const st
     return ok;
 }
 
+/* As a number, version 1.10 would select version "1.1". Uploads, too, take only a job's id without quotes. */
+static bool check_quoted(const char *key, const json_t *value, struct error *err)
+{
+    for (size_t i = 0; i < choice_count(value); i++)
+        if (json_is_number(choice_at(value, i)) && strcmp(key, "job_id") != 0)
+            return error_set(err, ERR_INVALID, key, "%s must be text, in quotes", key);
+    return true;
+}
+
 static bool write_key(struct sql_writer *writer, const char *key, const json_t *value)
 {
     static const char *const others[] = {"where", "ids", "upload", "owner", "uploaded_at", "excluded", NULL};
     struct expr *subject = expr_of_run(&writer->arena, strcmp(key, "ids") == 0 ? "id" : key);
+    if (strcmp(key, "parameters") == 0 || strcmp(key, "tags") == 0 || strcmp(key, "counters") == 0)
+        return error_set(writer->err, ERR_INVALID, key,
+                         "a selection names each of the %s in a key of its own: param:NAME, tag:NAME or counter:NAME",
+                         key);
     if (!subject)
         return field_unknown(key, others, writer->err);
+    if (subject->type == TYPE_TEXT && !check_quoted(key, value, writer->err))
+        return false;
     const char **texts = choice_texts(writer, key, value);
     if (!texts)
         return false;

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "base/fold.h"
 #include "base/text.h"
 
 enum { SQL_SIZE_MAX = 8 << 20 };
@@ -70,14 +71,52 @@ static void write_field(struct sql_writer *writer, const struct expr *expr)
                       expr->field->type == FIELD_WHOLE ? "::float8" : "");
 }
 
-/* Names are stored as they were spelt. The exact one is quick to find; SQL can fold only ASCII. */
-static void write_labelled(struct sql_writer *writer, const char *column, const char *name)
+/* The SQL for whichever stored name folds as `name` does. Finding those takes a pass over the runs. */
+static const char *look_up_labelled(struct sql_writer *writer, const char *column, const char *name)
 {
+    struct arena *arena = &writer->arena;
+    const char *sql = arena_printf(
+        arena, "SELECT DISTINCT unnest(names) FROM (SELECT DISTINCT %s_names AS names FROM run) lists", column);
+    PGresult *result = db_query_built(writer->db, sql, NULL, writer->err);
+    if (!result)
+        return NULL;
+    const char **spellings = arena_new(arena, (size_t)PQntuples(result) + 1, sizeof *spellings);
+    size_t count = 0;
+    for (int row = 0; row < PQntuples(result); row++)
+        if (fold_compare(result_text(result, row, 0), name) == 0)
+            spellings[count++] = arena_text(arena, result_text(result, row, 0));
+    PQclear(result);
+    return arena_printf(arena,
+                        "(SELECT t.value FROM unnest(r.%s_names, r.%s_values) AS t (name, value)"
+                        " WHERE t.name = ANY ($%d::text[]))",
+                        column, column, params_texts(writer->params, spellings, count));
+}
+
+static bool write_folded_labelled(struct sql_writer *writer, const char *column, const char *name)
+{
+    const char *key = arena_printf(&writer->arena, "%s:%s", column, name), *sql = texts_get(&writer->looked_up, key);
+    if (!sql) {
+        sql = look_up_labelled(writer, column, name);
+        if (!sql)
+            return false;
+        texts_add(&writer->arena, &writer->looked_up, key, sql);
+    }
+    buffer_add_text(writer->sql, sql);
+    return true;
+}
+
+/* Names are stored as they were spelt. The exact one is quick to find; SQL can fold only ASCII. */
+static bool write_labelled(struct sql_writer *writer, const char *column, const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if ((unsigned char)*at >= 0x80)
+            return write_folded_labelled(writer, column, name);
     int number = params_text(writer->params, name);
     buffer_printf(writer->sql,
                   "r.%s_values[coalesce(array_position(r.%s_names, $%d::text), array_position("
                   "lower(r.%s_names::text COLLATE \"C\")::text[], lower($%d::text COLLATE \"C\")))]",
                   column, column, number, column, number);
+    return true;
 }
 
 static const char positions_sql[] =
@@ -111,12 +150,12 @@ static bool write_counter(struct sql_writer *writer, const struct spellings *spe
     const char *key = "";
     for (size_t i = 0; i < spellings->count; i++)
         key = arena_printf(&writer->arena, "%s\n%s", key, spellings->keys[i]);
-    const char *sql = texts_get(&writer->counters, key);
+    const char *sql = texts_get(&writer->looked_up, key);
     if (!sql) {
         sql = look_up_counter(writer, spellings);
         if (!sql)
             return false;
-        texts_add(&writer->arena, &writer->counters, key, sql);
+        texts_add(&writer->arena, &writer->looked_up, key, sql);
     }
     buffer_add_text(writer->sql, sql);
     if (writer->sql->size > SQL_SIZE_MAX)
@@ -170,8 +209,7 @@ static bool write_plain_value(struct sql_writer *writer, const struct expr *expr
         return true;
     case EXPR_PARAMETER:
     case EXPR_TAG:
-        write_labelled(writer, expr->kind == EXPR_TAG ? "tag" : "parameter", expr->text);
-        return true;
+        return write_labelled(writer, expr->kind == EXPR_TAG ? "tag" : "parameter", expr->text);
     case EXPR_COUNTER:
         return write_counter(writer, &expr->spellings);
     case EXPR_LITERAL:

@@ -13,7 +13,7 @@ struct sql_writer {
     struct params *params;
     struct error *err;
     struct arena arena;
-    struct texts counters; /* the SQL of those already looked up, by their spellings */
+    struct texts looked_up; /* the SQL of counters, parameters and tags that took a statement to find */
 };
 
 /* Appends a boolean, or a value of the tree's type. Either is NULL where the tree has no value. */

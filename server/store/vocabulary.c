@@ -178,7 +178,8 @@ static bool find_anew(struct vocabulary *vocabulary, const char *name, struct ex
         finder *find;
     } prefixed[] = {
         {"counter:", find_counter}, {"param:", find_parameter}, {"tag:", find_tag}, {METRIC_PREFIX, find_metric}};
-    static finder *const bare[] = {find_built_in, find_counter, find_stored, find_parameter, find_tag};
+    /* Stored metrics come last: anyone may define one, and that must not change what others' selections mean. */
+    static finder *const bare[] = {find_built_in, find_counter, find_parameter, find_tag, find_stored};
 
     for (size_t i = 0; i < COUNT_OF(prefixed); i++)
         if (text_starts_with(name, prefixed[i].prefix))
@@ -257,6 +258,10 @@ static void refuse_name(struct vocabulary *vocabulary, const char *name, struct 
     const char *cure = "text goes in 'quotes', and a name with spaces or signs in `backticks`";
     if (text_starts_with(name, "energy_") && text_index(name + strlen("energy_"), domain_names) >= 0)
         cure = arena_printf(&vocabulary->arena, "write node_%s or job_%s", name, name);
+    else if (strstr(name, "rates.") || text_starts_with(name, "rate:")) /* the near name would be the raw count */
+        cure = "a rate is written COUNTER / " COUNTER_CYCLES;
+    else if (fold_compare(name, "null") == 0)
+        cure = "has(NAME) tells whether a run has a value";
     else if (near)
         cure = arena_printf(&vocabulary->arena, "did you mean '%s'?", near);
     error_set(err, ERR_INVALID, NULL, "no field, metric, counter, parameter or tag is named '%.250s'; %s", name, cure);

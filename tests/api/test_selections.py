@@ -59,6 +59,7 @@ def test_where(lab, where, expected):
     ({"where": "started_at > 'May'"}, "is no time"), ({"where": "energy_sys > 1"}, "node_energy_sys or job_energy_sys"),
     ({"where": "(" * 500 + "1" + ")" * 500}, "nested"), ({"where": "1" + "+1" * 600}, "operations"),
     ({"where": " "}, "empty"), ({"application": ""}, "empty"), ({"ids": "1,"}, "whole numbers"),
+    ({"where": "rates.PAPI_L2_TCM > 1"}, "COUNTER / PAPI_TOT_CYC"), ({"where": "nodes == null"}, "has(NAME)"),
     ({"runtime": ">5"}, "where="), ({"sort": "ipcc"}, "'ipc'"), ({"columns": "ipc,version"}, "numbers"),
 ])
 def test_refusals_name_the_cause(lab, query, words):
@@ -82,6 +83,27 @@ def test_text_matches_however_it_was_typed(lab):
     lab.upload({"application": "typed", "system": "s", "runtime": 1, "tags": {"caf\u00e9": "cr\u00e8me 2"}})
     name, value = "tag:cafe\u0301", "cre\u0300me\u00a02"
     assert lab.count(query={name: f" {value} "}) == lab.count(where=f"`{name}` == '{value}'") == 1
+
+
+def test_names_ignore_case_in_any_alphabet(lab):
+    ids = lab.upload([{"runtime": 1, "parameters": {f"{name}x": size}, "tags": {name: "fine"}}
+                      for name, size in [("Δ", 2), ("δ", 1)]], application="greek", system="s")["ids"]
+    assert lab.count(where="`δX` > 0 and `δX` < 3 and tag:`Δ` == 'fine'") == lab.count(query={"tag:δ": "fine"}) == 2
+    assert [run["id"] for run in lab.get("/runs", application="greek", sort="param:Δx")["items"]] == ids[::-1]
+
+
+def test_a_stored_metric_does_not_take_over_a_parameters_name(lab):
+    lab.user("dan").post("/derived-metrics", {"name": "n", "expression": "runtime * 100"})
+    assert runtimes(lab, {"where": "n > 150"}) == [20]
+    assert runtimes(lab, {"where": "metric:n > 2500"}) == [30, 40]
+
+
+@pytest.mark.parametrize("selection, words", [
+    ({"version": 1.10}, "in quotes"), ({"tag:compiler": ["gcc", 12.0]}, "in quotes"),
+    ({"parameters": {"n": 100}}, "param:NAME"), ({"job_id": 12345}, "holds no runs"),
+])
+def test_selections_in_json(lab, selection, words):
+    assert words in lab.refused(422, "POST", "/training-sets", {"select": selection})["message"]
 
 
 def test_columns(lab):
