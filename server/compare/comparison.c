@@ -23,6 +23,7 @@ struct pair {
 struct profile {
     json_t *label; /* the members that say which */
     size_t run_counts[SIDE_COUNT];
+    size_t configuration_counts[SIDE_COUNT]; /* of a workload */
     struct pair *quantities, *rates;
     size_t rate_count;
     json_t *rate_index;
@@ -43,7 +44,8 @@ struct comparison {
     struct configurations workload_numbers, configurations[SIDE_COUNT];
     size_t pair_count, shared_runs;
     int64_t *a_ids;
-    bool user_mode, all_modes;
+    bool user_mode, all_modes, mixed_scopes;
+    const char *scope; /* the first that a run stated */
 };
 
 static struct profile profile_new(struct comparison *comparison, json_t *label)
@@ -162,11 +164,14 @@ static void note_run(struct comparison *comparison, enum side side, const struct
     }
     comparison->user_mode |= text_equal(run->counter_mode, "user");
     comparison->all_modes |= text_equal(run->counter_mode, "all");
+    if (!comparison->scope)
+        comparison->scope = arena_text(&comparison->arena, run->counter_scope);
+    comparison->mixed_scopes |= run->counter_scope && !text_equal(run->counter_scope, comparison->scope);
 }
 
 bool comparison_add(struct comparison *comparison, enum side side, const struct run *run, struct error *err)
 {
-    size_t configuration, workload;
+    size_t configuration, workload, known = configurations_count(&comparison->configurations[side]);
     if (!configurations_number(&comparison->configurations[side], run, &configuration, err) ||
         !configurations_number(&comparison->workload_numbers, run, &workload, err))
         return false;
@@ -175,8 +180,10 @@ bool comparison_add(struct comparison *comparison, enum side side, const struct 
     if (workload == comparison->workloads.count && workload < WORKLOADS_MAX)
         profiles_add(comparison, &comparison->workloads,
                      json_pack("{s:o}", "configuration", configurations_describe(&comparison->workload_numbers, run)));
-    if (workload < comparison->workloads.count)
+    if (workload < comparison->workloads.count) {
         tally(comparison, &comparison->workloads.items[workload], side, run);
+        comparison->workloads.items[workload].configuration_counts[side] += configuration == known;
+    }
     for (size_t i = 0; i < run->region_count && comparison->pair_count <= PAIRS_MAX; i++)
         tally_region(comparison, side, run, &run->regions[i]);
     return comparison->pair_count <= PAIRS_MAX ||
@@ -219,6 +226,17 @@ static json_t *profiles_json(const struct comparison *comparison, const struct p
     return items;
 }
 
+/* How many of the compared workloads hold more than repeats on one side. */
+static size_t pooled_count(const struct profiles *workloads)
+{
+    size_t pooled = 0;
+    for (size_t i = 0; i < workloads->count; i++) {
+        const size_t *counts = workloads->items[i].configuration_counts;
+        pooled += counts[SIDE_A] * counts[SIDE_B] > 1;
+    }
+    return pooled;
+}
+
 static json_t *warnings_json(const struct comparison *comparison, bool mixed)
 {
     json_t *warnings = json_array();
@@ -229,6 +247,12 @@ static json_t *warnings_json(const struct comparison *comparison, bool mixed)
                   "`configurations` compares the runs that did the same work",
                   configurations_count(&comparison->configurations[SIDE_A]),
                   configurations_count(&comparison->configurations[SIDE_B]));
+    size_t pooled = pooled_count(&comparison->workloads);
+    if (pooled)
+        json_warn(warnings, "pooled_configurations",
+                  "%zu of `configurations` also average over several applications, systems, versions, executables or "
+                  "scenarios; name one of each on both sides",
+                  pooled);
     if (mixed && configurations_count(&comparison->workload_numbers) > WORKLOADS_MAX)
         json_warn(warnings, "configurations_cut", "`configurations` draws on the first %d only", WORKLOADS_MAX);
     if (run_counts[SIDE_A] == 1 && run_counts[SIDE_B] == 1)
@@ -241,6 +265,9 @@ static json_t *warnings_json(const struct comparison *comparison, bool mixed)
                   comparison->shared_runs);
     if (comparison->user_mode && comparison->all_modes)
         json_warn(warnings, "mixed_counter_modes", "some runs count kernel time and some do not, so rates differ");
+    if (comparison->mixed_scopes)
+        json_warn(warnings, "mixed_counter_scopes",
+                  "the runs differ in counter_scope: rates compare, but a column of raw counts needs per_job()");
     return warnings;
 }
 

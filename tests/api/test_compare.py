@@ -80,6 +80,14 @@ def test_summary(lab):
         ("0", None), ("1", None), ("2", None)]
 
 
+def test_unlike_runs_are_not_averaged_in_silence(lab):
+    lab.upload([{"application": name, "system": system, "runtime": runtime, "counter_scope": scope}
+                for system, scope in [("x", "total"), ("y", "per_node")] for name, runtime in [("fft", 1), ("lu", 50)]])
+    assert compare(lab, {"system": "x"}, {"system": "y"})[1] == [
+        "mixed_configurations", "pooled_configurations", "mixed_counter_scopes"]
+    lab.delete("/runs", where="system != 's'")
+
+
 def test_private_runs_stay_out(lab):
     run = lab.user("ann").upload({"application": "secret", "system": "s", "runtime": 1, "visibility": "private"})
     reader = lab.user("bob", "reader")
