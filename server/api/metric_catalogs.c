@@ -4,6 +4,7 @@
 #include "api/metric_handlers.h"
 #include "base/json.h"
 #include "base/number.h"
+#include "expr/parse.h"
 #include "formats/decode.h"
 #include "store/catalogs.h"
 
@@ -64,10 +65,14 @@ static bool take_entry(struct catalog_upload *upload, json_t *entry, struct erro
     if (json_array_size(upload->entries) == CATALOG_METRICS_MAX)
         return error_set(err, ERR_INVALID, NULL, "a catalogue holds at most %d metrics", CATALOG_METRICS_MAX);
     struct metric metric;
-    return json_get_text(entry, "ArchStdEvent", &standard, err) &&
-           (!standard || inherit(upload, entry, standard, err)) &&
-           metric_read(&upload->call->request->arena, entry, &metric, err) &&
-           json_array_append(upload->entries, entry) == 0;
+    if (!json_get_text(entry, "ArchStdEvent", &standard, err) || (standard && !inherit(upload, entry, standard, err)) ||
+        !metric_read(&upload->call->request->arena, entry, &metric, err))
+        return false;
+    struct error doubt;
+    if (!expr_check_meaning(metric.expression, &doubt))
+        json_warn(upload->warnings, "doubtful_expression", "metric '%s' is read as perf reads it, but see %s",
+                  metric.name, doubt.message);
+    return json_array_append(upload->entries, entry) == 0;
 }
 
 static bool take_file(struct catalog_upload *upload, const struct input *file, struct error *err)

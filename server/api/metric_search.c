@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "expr/evaluate.h"
+#include "expr/parse.h"
 #include "store/catalogs.h"
 
 /* An item's id is its catalogue's times this, plus its position: an order to page by. */
@@ -136,6 +137,8 @@ static json_t *entry_of(struct arena *arena, const json_t *body, struct error *e
               json_get_number(body, "scale", &scale, err) && join_groups(json_object_get(body, "groups"), &groups, err);
     if (ok && (!name || !expression))
         ok = error_set(err, ERR_INVALID, name ? "expression" : "name", "a metric needs a name and an expression");
+    if (ok && !expr_check_meaning(expression, err))
+        ok = error_set(err, ERR_INVALID, "expression", "%s", err->message);
     number_format(scale, digits);
     /* The space keeps a unit such as 1/s out of the number. */
     json_t *entry =

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/list_slice.h"
 #include "api/metric_handlers.h"
 #include "base/fold.h"
 #include "base/json.h"
@@ -124,6 +125,12 @@ static void evaluate_instance(struct evaluation *evaluation, const struct metric
         json_object_set_new(item, "instance", json_number_or_null(strtod(instance, NULL)));
     if (!lacks && notes.substitutes.count > 0)
         json_object_set_new(item, "substitutes", notes_json(&notes.substitutes, true));
+    if (!lacks && notes.scope_assumed) {
+        json_object_set_new(item, "warnings", json_array());
+        json_warn(json_object_get(item, "warnings"), "scope_assumed",
+                  "this depends on what the counts cover, and the run has no counter_scope; they were used as they "
+                  "stand, so PATCH its counter_scope");
+    }
     /* perf's `X if has_event(X) else 0` must not pass for a measured 0. */
     if (!lacks && !notes.counted && *events)
         json_object_set_new(item, "unmeasured", json_true());
@@ -186,22 +193,15 @@ static const struct catalog *choose_catalog(struct call *call, struct vocabulary
     return NULL;
 }
 
-/* One page holds them all unless a limit is asked for. The cursor counts items. */
 static bool reply_values(struct call *call, const struct evaluation *evaluation, bool with_unavailable,
                          struct error *err)
 {
-    struct page page;
-    if (!call_page(call, &page, err))
+    json_t *reply = list_slice(call, evaluation->items, err);
+    if (!reply)
         return false;
-    size_t count = json_array_size(evaluation->items), start = (size_t)page.after_id;
-    size_t end = call_query(call, "limit") ? start + (size_t)page.limit : count;
-    json_t *items = json_array();
-    for (size_t i = start; i < end && i < count; i++)
-        json_array_append(items, json_array_get(evaluation->items, i));
-    return reply_json(call, 200,
-                      json_pack("{s:s, s:o, s:o, s:O*}", "catalog", evaluation->catalog->name, "items", items,
-                                "next_cursor", end < count ? json_sprintf("%zu", end) : json_null(), "unavailable",
-                                with_unavailable ? evaluation->unavailable : NULL));
+    json_object_update_new(reply, json_pack("{s:s, s:O*}", "catalog", evaluation->catalog->name, "unavailable",
+                                            with_unavailable ? evaluation->unavailable : NULL));
+    return reply_json(call, 200, reply);
 }
 
 static bool evaluate_catalog(struct call *call, struct evaluation *evaluation, struct error *err)

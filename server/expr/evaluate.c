@@ -82,6 +82,8 @@ static double scope_factor(const struct expr *expr, const struct expr_scope *sco
 {
     const struct run *run = scope->run;
     bool by_nodes = text_equal(run->counter_scope, "per_node") || text_equal(expr->text, "per_node");
+    if (scope->notes && !run->counter_scope && (run->nodes > 1 || run->processors > 1))
+        scope->notes->scope_assumed = true;
     return needed(scope, run_scope_factor(run, expr->text), "", by_nodes && isnan(run->nodes) ? "nodes" : "processors");
 }
 

@@ -9,6 +9,7 @@ struct expr_notes {
     struct texts lacking;     /* the names of what was needed and had no value */
     struct texts substitutes; /* an event, and the counter that stood in for it */
     bool counted;             /* a counter was read */
+    bool scope_assumed;       /* counts of no known scope were taken to be of the one that was needed */
 };
 
 struct expr_scope {

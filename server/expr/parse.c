@@ -286,6 +286,14 @@ struct expr *expr_parse(struct arena *arena, const char *text, enum expr_dialect
     return NULL;
 }
 
+bool expr_check_meaning(const char *text, struct error *err)
+{
+    struct arena arena = {0};
+    bool ok = !expr_parse(&arena, text, EXPR_CATALOG, err) || expr_parse(&arena, text, EXPR_QUERY, err);
+    arena_free(&arena);
+    return ok;
+}
+
 /* The length of the first item. The commas of an event between slashes are not known here: quote such a name. */
 static size_t item_length(const char *list)
 {

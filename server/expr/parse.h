@@ -13,3 +13,6 @@ struct expr *expr_parse(struct arena *arena, const char *text, enum expr_dialect
 
 /* Cuts a list at the commas outside parentheses and quotes, and trims the items. NULL-terminated. */
 const char **expr_split_list(struct arena *arena, const char *list);
+
+/* Fails for what perf's grammar takes but people mean otherwise: `x ^ 2` and `1 < x < 5`. Other faults pass. */
+bool expr_check_meaning(const char *text, struct error *err);

@@ -65,6 +65,15 @@ def test_built_in_values_hold_in_every_scope(lab, scope, share):
     assert {name: found[name] for name in expected} == expected and "l3_mpki" not in found
 
 
+def test_a_value_that_rests_on_an_unstated_scope_warns(lab):
+    def warned(**fields):
+        run = new_run(lab, power_sys=100, counters={"PAPI_FP_OPS": 8}, **fields)
+        return {item["name"] for item in lab.get(f"/runs/{run}/derived-metrics")["items"] if "warnings" in item}
+
+    assert warned(nodes=2, num_mpi=8) == {"flops", "flops_per_watt"}
+    assert warned(nodes=2, num_mpi=8, counter_scope="total") == warned(num_mpi=1) == set()
+
+
 def test_references_take_the_value_before_its_scale(lab):
     run = new_run(lab, counters={"misses": 5, "loads": 20, "WAIT": 6})
     assert values(lab, run, catalog="chip") == {"miss_percent": 25, "load-latency": 3, "later": 0.5}
@@ -173,3 +182,10 @@ def test_own_metrics(lab):
     assert "cycle" in cat.refused(422, "POST", "/derived-metrics", metric | {"expression": "pace"})["message"]
     cat.delete("/derived-metrics", name="Pace")
     cat.refused(404, "DELETE", "/derived-metrics", name="pace")
+
+
+def test_a_power_is_not_silently_taken_for_exclusive_or(lab):
+    own = {"name": "square", "expression": "runtime ^ 2"}
+    assert "not a power" in lab.refused(422, "POST", "/derived-metrics", own)["message"]
+    [warning] = lab.post("/catalogs", metrics(square="runtime ^ 2", either="a ^ b"), name="powers")["warnings"]
+    assert warning["code"] == "doubtful_expression" and "'square'" in warning["message"]

@@ -1,0 +1,7 @@
+/* Paging a list that is made whole and whose items have no id. */
+#pragma once
+
+#include "api/api.h"
+
+/* The reply for the request's limit and cursor. One page holds all the items unless a limit is asked for. */
+json_t *list_slice(const struct call *call, const json_t *all, struct error *err);
