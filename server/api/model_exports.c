@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/list_slice.h"
 #include "api/model_routes.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -161,11 +162,13 @@ bool models_get_held_out(struct call *call, struct error *err)
             json_array_append(items, item);
     }
     json_decref(all);
-    if (!csv)
-        return reply_json(call, 200, json_pack("{s:o, s:n}", "items", items, "next_cursor"));
-    reply_as_csv(call, "held-out", id);
-    write_held_out(&call->reply->body, items);
+    json_t *page = list_slice(call, items, err);
     json_decref(items);
+    if (!csv || !page)
+        return reply_json(call, 200, page);
+    reply_as_csv(call, "held-out", id);
+    write_held_out(&call->reply->body, json_object_get(page, "items"));
+    json_decref(page);
     return true;
 }
 

@@ -74,11 +74,11 @@ static bool has_ended(const json_t *resource)
 }
 
 /* Sets "stale": null unless the model is done and there is time. */
-static bool mark_stale(struct db *db, json_t *model, double deadline_s, struct error *err)
+static bool mark_stale(struct call *call, json_t *model, double deadline_s, struct error *err)
 {
     bool stale = false, asked = has_status(model, "done") && clock_monotonic_s() < deadline_s;
     int64_t training_set = (int64_t)json_number_value(json_object_get(model, "training_set"));
-    if (asked && !training_set_is_stale(db, training_set, &stale, err))
+    if (asked && !training_set_is_stale(call->db, &call->caller, training_set, &stale, err))
         return false;
     json_object_set_new(model, "stale", asked ? json_boolean(stale) : json_null());
     return true;
@@ -88,7 +88,7 @@ static json_t *show(struct call *call, enum resource_kind kind, int64_t id, doub
 {
     struct db *db = await(call, kind, id, wait_s, err) ? call_db(call, err) : NULL;
     json_t *resource = db ? resource_get(db, &call->caller, kind, id, err) : NULL;
-    if (resource && kind == RESOURCE_MODEL && !mark_stale(db, resource, INFINITY, err)) {
+    if (resource && kind == RESOURCE_MODEL && !mark_stale(call, resource, INFINITY, err)) {
         json_decref(resource);
         return NULL;
     }
@@ -148,7 +148,7 @@ static bool list(struct call *call, enum resource_kind kind, struct error *err)
     json_t *items = db ? resource_list(db, &call->caller, kind, &filter, err) : NULL;
     double deadline_s = clock_monotonic_s() + LIST_STALE_BUDGET_S;
     for (size_t i = 0; kind == RESOURCE_MODEL && i < json_array_size(items); i++) {
-        if (!mark_stale(db, json_array_get(items, i), deadline_s, err)) {
+        if (!mark_stale(call, json_array_get(items, i), deadline_s, err)) {
             json_decref(items);
             return false;
         }

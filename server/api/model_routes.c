@@ -15,7 +15,7 @@ const struct route model_routes[] = {
     {"GET", "/models/{id}", ROLE_READER, BODY_NONE, models_get, QUERY_PLAIN, "wait"},
     {"DELETE", "/models/{id}", ROLE_WRITER, BODY_NONE, models_delete, QUERY_PLAIN, NULL},
     {"POST", "/models/{id}/refit", ROLE_WRITER, BODY_JSON, models_refit, QUERY_PLAIN, "wait"},
-    {"GET", "/models/{id}/held-out", ROLE_READER, BODY_NONE, models_get_held_out, QUERY_PLAIN, "format target"},
+    {"GET", "/models/{id}/held-out", ROLE_READER, BODY_NONE, models_get_held_out, QUERY_PAGE, "format target"},
     {"GET", "/models/{id}/export", ROLE_READER, BODY_NONE, models_export, QUERY_PLAIN, NULL},
     {"POST", "/models/{id}/predict", ROLE_READER, BODY_BULK, models_predict_body, QUERY_FIELDS, BODY_RUNS_QUERY},
     {"GET", "/models/{id}/predict", ROLE_READER, BODY_NONE, models_predict_query, QUERY_FIELDS, "run"},

@@ -172,21 +172,30 @@ void training_set_free(struct training_set *set)
     *set = (struct training_set){0};
 }
 
-bool training_set_is_stale(struct db *db, int64_t id, bool *stale, struct error *err)
+static bool has_changed(struct db *db, const struct training_set *set, bool *changed, struct error *err)
 {
-    struct training_set set;
     struct buffer sql = {0};
     struct params params = {0};
-    PGresult *result = NULL;
-    bool ok = training_set_load(db, id, &set, err);
-    if (ok) {
-        buffer_add_text(&sql, "SELECT coalesce(sum(" RUN_HASH ") FILTER (WHERE r.excluded IS NULL), 0)::text");
-        result = query_selected(db, &set.source, &sql, &params, "", err);
-        /* A selection that is now refused names something that has been deleted since. */
-        ok = result || err->code == ERR_INVALID;
-        *stale = !result || !text_equal(result_text(result, 0, 0), set.census.fingerprint);
-    }
+    buffer_add_text(&sql, "SELECT coalesce(sum(" RUN_HASH ") FILTER (WHERE r.excluded IS NULL), 0)::text");
+    PGresult *result = query_selected(db, &set->source, &sql, &params, "", err);
+    /* A selection that is now refused names something that has been deleted since. */
+    bool ok = result || err->code == ERR_INVALID;
+    *changed = !result || !text_equal(result_text(result, 0, 0), set->census.fingerprint);
     PQclear(result);
+    return ok;
+}
+
+bool training_set_is_stale(struct db *db, const struct caller *caller, int64_t id, bool *stale, struct error *err)
+{
+    struct training_set set;
+    bool ok = training_set_load(db, id, &set, err) && has_changed(db, &set, stale, err);
+    struct caller *owner = &set.source.caller;
+    /* A new run that is hidden from the caller must not show: the change has to hold among the runs that both see. */
+    if (ok && *stale && caller->role != ROLE_ADMIN &&
+        (owner->role == ROLE_ADMIN || owner->user_id != caller->user_id)) {
+        *owner = owner->role == ROLE_ADMIN ? *caller : (struct caller){.role = ROLE_READER};
+        ok = has_changed(db, &set, stale, err);
+    }
     training_set_free(&set);
     return ok;
 }
@@ -214,9 +223,21 @@ static const char note_private_sql[] =
     " UNION ALL SELECT $1, was.id, was.owner_id FROM unnest($2::bigint[], $3::bigint[]) AS was (id, owner_id)"
     " WHERE NOT EXISTS (SELECT FROM run WHERE id = was.id)";
 
+/* Without the gate's row nothing would be locked, and a run made private meanwhile could stay in an open set. */
+static bool pass_gate(struct db *db, struct error *err)
+{
+    PGresult *result = db_query(db, "UPDATE training_gate SET freezes = freezes + 1 RETURNING single", NULL, err);
+    bool ok = result && (PQntuples(result) > 0 ||
+                         error_set(err, ERR_INTERNAL, NULL,
+                                   "the table training_gate has lost its row; an operator restores it with "
+                                   "INSERT INTO joulebook.training_gate (freezes) VALUES (0)"));
+    PQclear(result);
+    return ok;
+}
+
 static bool note_private_runs(struct db *db, int64_t id, const struct frozen_runs *frozen, struct error *err)
 {
-    if (!db_command(db, "UPDATE training_gate SET freezes = freezes + 1", NULL, err))
+    if (!pass_gate(db, err))
         return false;
     struct params params = {0};
     params_integer(&params, id);

@@ -50,7 +50,7 @@ bool training_set_load(struct db *db, int64_t id, struct training_set *set, stru
 void training_set_free(struct training_set *set);
 
 /* Whether the set's selection now holds other runs than were frozen, or changed ones. */
-bool training_set_is_stale(struct db *db, int64_t id, bool *stale, struct error *err);
+bool training_set_is_stale(struct db *db, const struct caller *caller, int64_t id, bool *stale, struct error *err);
 
 struct id_list {
     int64_t *ids;

@@ -107,6 +107,9 @@ def test_held_out_and_export(shared_server, ids, route):
     rows = csv.DictReader(io.StringIO(shared_server.get(f"{route}/held-out", format="csv")))
     assert [float(row["predicted"]) for row in rows] == [item["predicted"] for item in items]
     assert shared_server.get(f"{route}/held-out", target="runtime")["items"] == []
+    first = shared_server.get(f"{route}/held-out", limit=7)
+    rest = shared_server.get(f"{route}/held-out", limit=7, cursor=first["next_cursor"])
+    assert first["items"] + rest["items"] == items and rest["next_cursor"] is None
     exported = shared_server.get(f"{route}/export")
     assert exported["held_out"] == items and exported["state"] and exported["origin"]["run_count"] == 12
     assert exported["summary"]["targets"] == shared_server.get(route)["targets"]
@@ -180,6 +183,17 @@ def test_a_private_run_hides_what_holds_it_even_once_deleted(shared_server):
     assert other.fit(select={"application": "secret"}, **QUICK)["run_count"] == 12
     owner.delete(f"/runs/{ids[-1]}")
     assert not sees(other, model)
+
+
+def test_stale_does_not_tell_of_a_private_run(shared_server):
+    owner, other = shared_server.user("ann"), shared_server.user("bob")
+    runs = planted_runs("quiet", 14)
+    owner.upload(runs[:12])
+    routes = [f"/models/{user.fit(select={'application': 'quiet'}, **QUICK)['id']}" for user in (owner, shared_server)]
+    owner.upload(runs[12], visibility="private")
+    assert [user.get(route)["stale"] for user in (owner, other) for route in routes] == [True, True, False, False]
+    owner.upload(runs[13])
+    assert [other.get(route)["stale"] for route in routes] == [True, True]
 
 
 def test_privacy_and_deletion_reach_a_loaded_model_on_another_daemon(server, launch):

@@ -120,3 +120,16 @@ def test_a_set_with_models_is_not_deleted(shared_server):
     shared_server.delete(route)
     shared_server.refused(404, "GET", route)
     assert shared_server.get("/jobs", training_set=model["training_set"])["items"] == []
+
+
+def test_a_region_is_found_however_it_was_typed(shared_server):
+    ids = shared_server.upload(planted_runs("typed", 1, regions=[{"name": "r\u00e9duire", "runtime": 1}]))["ids"]
+    assert freeze(shared_server, runs=ids, region="re\u0301duire")["run_count"] == 1
+
+
+def test_nothing_is_frozen_without_the_lock_that_guards_privacy(shared_server):
+    ids = shared_server.upload(planted_runs("gated", 1))["ids"]
+    shared_server.sql("DELETE FROM training_gate")
+    message = shared_server.post("/training-sets", {"runs": ids}, wait=60)["error"]["message"]
+    shared_server.sql(message[message.index("INSERT"):])
+    assert freeze(shared_server, runs=ids)["run_count"] == 1
