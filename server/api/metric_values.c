@@ -107,6 +107,22 @@ static json_t *notes_json(const struct texts *notes, bool with_values)
     return json;
 }
 
+static void add_warnings(json_t *item, const struct metric *metric, double value, const struct expr_notes *notes)
+{
+    json_t *warnings = json_array();
+    if (notes->scope_assumed)
+        json_warn(warnings, "scope_assumed",
+                  "this depends on what the counts cover, and the run has no counter_scope; they were used as they "
+                  "stand, so PATCH its counter_scope");
+    if (value > 1 && text_equal(metric->unit, "fraction"))
+        json_warn(warnings, "impossible_fraction",
+                  "the part exceeds the whole, so the measurements disagree; they may have been multiplexed or taken "
+                  "in different executions, or an event means something else on this processor");
+    if (json_array_size(warnings) > 0)
+        json_object_set(item, "warnings", warnings);
+    json_decref(warnings);
+}
+
 /* A metric that lacks nothing and still has no value, as after a division by zero, is an item with a null value. */
 static void evaluate_instance(struct evaluation *evaluation, const struct metric *metric, const char *const *events,
                               const char *instance)
@@ -125,12 +141,8 @@ static void evaluate_instance(struct evaluation *evaluation, const struct metric
         json_object_set_new(item, "instance", json_number_or_null(strtod(instance, NULL)));
     if (!lacks && notes.substitutes.count > 0)
         json_object_set_new(item, "substitutes", notes_json(&notes.substitutes, true));
-    if (!lacks && notes.scope_assumed) {
-        json_object_set_new(item, "warnings", json_array());
-        json_warn(json_object_get(item, "warnings"), "scope_assumed",
-                  "this depends on what the counts cover, and the run has no counter_scope; they were used as they "
-                  "stand, so PATCH its counter_scope");
-    }
+    if (!lacks)
+        add_warnings(item, metric, value, &notes);
     /* perf's `X if has_event(X) else 0` must not pass for a measured 0. */
     if (!lacks && !notes.counted && *events)
         json_object_set_new(item, "unmeasured", json_true());

@@ -74,6 +74,13 @@ def test_a_value_that_rests_on_an_unstated_scope_warns(lab):
     assert warned(nodes=2, num_mpi=8, counter_scope="total") == warned(num_mpi=1) == set()
 
 
+def test_more_misses_than_accesses_warn(lab):
+    run = new_run(lab, counters={"PAPI_L2_TCM": 30, "PAPI_L2_TCA": 10, "PAPI_L3_TCM": 30, "PAPI_TOT_INS": 100})
+    items = lab.get(f"/runs/{run}/derived-metrics")["items"]
+    assert [(item["name"], item["value"], item["warnings"][0]["code"]) for item in items if "warnings" in item] == [
+        ("l2_miss_ratio", 3, "impossible_fraction")]
+
+
 def test_references_take_the_value_before_its_scale(lab):
     run = new_run(lab, counters={"misses": 5, "loads": 20, "WAIT": 6})
     assert values(lab, run, catalog="chip") == {"miss_percent": 25, "load-latency": 3, "later": 0.5}
