@@ -8,6 +8,7 @@
 #include "base/fold.h"
 #include "base/text.h"
 #include "formats/run_json.h"
+#include "run/counter_names.h"
 #include "run/fields.h"
 #include "run/finish.h"
 #include "run/input_parameters.h"
@@ -72,10 +73,24 @@ static void merge_numbers(const struct run_patch *patch, const char *key, const 
     }
 }
 
+/* An upload has stored `cycles` as PAPI_TOT_CYC, so a change to `cycles` means that count. */
+static void drop_renamed_counters(const struct run_patch *patch, struct run *run)
+{
+    json_t *value;
+    const char *name;
+    json_object_foreach (json_object_get(patch->body, "counters"), name, value) {
+        struct named_number *renamed = numbers_find(&run->counters, counter_name_on_upload(name));
+        bool same_mode = !strchr(name, ':') || text_equal(run->counter_mode, "user");
+        if (renamed && same_mode && !numbers_find(&run->counters, name))
+            *renamed = run->counters.items[--run->counters.count];
+    }
+}
+
 static void merge_lists(const struct run_patch *patch, struct run *run)
 {
     const struct run *values = &patch->values;
     merge_numbers(patch, "parameters", &values->parameters, &run->arena, &run->parameters);
+    drop_renamed_counters(patch, run);
     merge_numbers(patch, "counters", &values->counters, &run->arena, &run->counters);
     for (size_t i = 0; i < run->tags.count; i++)
         if (touches(patch, "tags", run->tags.items[i].name))

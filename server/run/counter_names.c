@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "run/names.h"
 
 /* In order of preference. LIKWID's are those of Intel's fixed counters, then of AMD, Arm and POWER. */
 static const char *const cycle_names[] = {
@@ -36,6 +37,14 @@ static bool rename_event(struct numbers *counters, const char *preset, const cha
     return taken && !bare;
 }
 
+/* A name that cannot be cleaned is refused later, with the rest of its run's checks. */
+static const char *trimmed(struct run *run, const char *name)
+{
+    struct error later;
+    const char *clean = name;
+    return names_clean(run, "counters", &clean, &later) ? clean : name;
+}
+
 static const char *upper_case_preset(struct run *run, const char *name)
 {
     if (!strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
@@ -46,11 +55,12 @@ static const char *upper_case_preset(struct run *run, const char *name)
     return upper;
 }
 
-static void unify(struct run *run, struct numbers *counters)
+/* Unless `may_set_mode`, a user-mode event is taken only where the run is already known to count so. */
+static void unify(struct run *run, struct numbers *counters, bool may_set_mode)
 {
     bool any_to_rename = false;
     for (size_t i = 0; i < counters->count; i++) {
-        const char *name = counters->items[i].name;
+        const char *name = counters->items[i].name = trimmed(run, counters->items[i].name);
         int initial = name[0] | ('a' - 'A');
         if (initial == 'p' && strncasecmp(name, "PAPI_", 5) == 0)
             counters->items[i].name = upper_case_preset(run, name);
@@ -58,20 +68,21 @@ static void unify(struct run *run, struct numbers *counters)
     }
     if (!any_to_rename)
         return;
-    if (rename_event(counters, COUNTER_CYCLES, cycle_names, user_cycle_names, !text_equal(run->counter_mode, "all")))
+    bool open = may_set_mode && !run->counter_mode;
+    if (rename_event(counters, COUNTER_CYCLES, cycle_names, user_cycle_names,
+                     open || text_equal(run->counter_mode, "user")))
         run->counter_mode = "user";
     /* User instructions over all cycles would be a wrong rate under a trusted name. */
-    bool user =
-        text_equal(run->counter_mode, "user") || (!run->counter_mode && !numbers_find(counters, COUNTER_CYCLES));
+    bool user = text_equal(run->counter_mode, "user") || (open && !numbers_find(counters, COUNTER_CYCLES));
     if (rename_event(counters, COUNTER_INSTRUCTIONS, instruction_names, user_instruction_names, user))
         run->counter_mode = "user";
 }
 
 void counter_names_unify(struct run *run)
 {
-    unify(run, &run->counters);
+    unify(run, &run->counters, true);
     for (size_t i = 0; i < run->region_count; i++)
-        unify(run, &run->regions[i].counters);
+        unify(run, &run->regions[i].counters, run->counters.count == 0);
 }
 
 const char *counter_name_on_upload(const char *name)

@@ -74,6 +74,15 @@ static bool clean_texts(struct run *run, struct error *err)
     return true;
 }
 
+/* A column of yes and no must not exclude every run. */
+static void clean_exclusion(struct run *run)
+{
+    static const char *const denials[] = {"false", "no", "none", "0", "0.0", "f", "n"};
+    for (size_t i = 0; run->excluded && i < COUNT_OF(denials); i++)
+        if (strcasecmp(run->excluded, denials[i]) == 0)
+            run->excluded = NULL;
+}
+
 /* Meters and spreadsheets write 0 for a power that was not measured. */
 static bool check_power(struct run *run, const char *name, double *value, struct error *err)
 {
@@ -84,6 +93,15 @@ static bool check_power(struct run *run, const char *name, double *value, struct
     return !(*value < 0 || isinf(*value)) ||
            error_set(err, ERR_INVALID, name, "%s must be above 0, not %g; leave out what was not measured", name,
                      *value);
+}
+
+bool run_check_gigahertz(double frequency, struct error *err)
+{
+    static const char *const units[] = {"GHz", "MHz", "kHz", "Hz"};
+    int steps = frequency > 2e7 ? 3 : frequency > 2e4 ? 2 : 1;
+    return frequency <= FREQUENCY_MAX_GHZ ||
+           error_set(err, ERR_INVALID, "frequency", "frequency is in GHz: if %.15g is in %s, give %.15g", frequency,
+                     units[steps], frequency / pow(1000, steps));
 }
 
 static bool check_number(struct run *run, const struct field *field, struct error *err)
@@ -99,15 +117,7 @@ static bool check_number(struct run *run, const struct field *field, struct erro
     if (*value <= 0 || isinf(*value))
         return error_set(err, ERR_INVALID, field->name, "%s must be above 0, not %g; leave out what was not measured",
                          field->name, *value);
-    if (value == &run->frequency && *value > FREQUENCY_MAX_GHZ) {
-        int steps = *value > 2e7 ? 3 : *value > 2e4 ? 2 : 1;
-        return error_set(err, ERR_INVALID, "frequency", "frequency is in GHz: if %.15g is in %s, give %.15g", *value,
-                         steps == 3   ? "Hz"
-                         : steps == 2 ? "kHz"
-                                      : "MHz",
-                         *value / pow(1000, steps));
-    }
-    return true;
+    return value != &run->frequency || run_check_gigahertz(*value, err);
 }
 
 static bool check_numbers(struct run *run, struct error *err)
@@ -266,6 +276,7 @@ static bool finish(struct run *run, const struct run *defaults, enum run_purpose
         fill_defaults(run, defaults);
     if (defaults && !clean_texts(run, err))
         return false;
+    clean_exclusion(run);
     run->scenario = run->scenario ? run->scenario : "empirical";
     run->visibility = run->visibility ? run->visibility : "lab";
     counter_names_unify(run);

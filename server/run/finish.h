@@ -11,3 +11,6 @@ enum run_purpose {
 /* `defaults` (may be NULL) fills what the run lacks, and must outlive it. An error carries the run's file and line.
  * Finishing a finished run changes nothing. */
 bool run_finish(struct run *run, const struct run *defaults, enum run_purpose purpose, struct error *err);
+
+/* Refuses a frequency that can only be in a smaller unit. */
+bool run_check_gigahertz(double frequency, struct error *err);

@@ -64,6 +64,9 @@ static void check_parts(struct run *run)
 
 static void check_cycles(struct run *run)
 {
+    if (run_cycles(run) == 1)
+        run_warn(run, "cycles_implausible",
+                 "PAPI_TOT_CYC is 1: if the counters are rates, upload them in a table with a scaling_factor");
     if (!run->counter_scope || isnan(run_cycles(run)))
         return;
     if (isnan(run_scope_factor(run, "per_processor")))

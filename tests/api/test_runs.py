@@ -86,6 +86,33 @@ def test_a_patch_changes_what_it_names_and_derives_the_rest_again(shared_server)
     assert shared_server.get(f"{route}/traces")["items"] == []
 
 
+def test_a_count_is_patched_by_the_name_it_was_uploaded_with(shared_server):
+    route = f"/runs/{upload(shared_server, 'renamed', {'counters': {'cycles': 8, 'instructions': 4}})[0]}"
+    got = shared_server.patch(route, {"counters": {"cycles": 10, "instructions": None, "cycles:u": 6}})
+    assert got["counters"] == {"PAPI_TOT_CYC": 10, "cycles:u": 6}
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_counters_are_renamed_once_and_for_all(shared_server, form):
+    ids = upload(shared_server, f"once {form}", {"counters": {" cycles\u00a0": 8, " papi_l1_dcm": 1}},
+                 {"counters": {"cycles": 8, "instructions:u": 4},
+                  "regions": [{"name": "r", "counters": {"instructions:u": 2}}]})
+    padded, mixed = (shared_server.get(f"/runs/{each}") for each in ids)
+    assert (padded["counters"], mixed["counter_mode"]) == ({"PAPI_L1_DCM": 1, "PAPI_TOT_CYC": 8}, None)
+    assert shared_server.upload(shared_server.get("/runs", application=f"once {form}", format=form))["ids"] == ids
+
+
+def test_a_column_of_yes_and_no_excludes_only_the_yes(shared_server):
+    shared_server.upload("runtime,excluded\n1,FALSE\n2,0\n3,no\n4,TRUE\n", application="flags", system="s")
+    runs = shared_server.get("/runs", application="flags")["items"]
+    assert [run["excluded"] for run in runs] == [None, None, None, "TRUE"]
+
+
+def test_rates_without_their_scaling_factor_are_pointed_out(shared_server):
+    reply = shared_server.upload("runtime,PAPI_TOT_CYC,PAPI_TOT_INS\n12,1,0.4\n", application="rates", system="s")
+    assert [warning["code"] for warning in reply["warnings"]] == ["cycles_implausible"]
+
+
 @pytest.mark.parametrize("body", [{}, [], {"owner": "x"}, {"runtme": 1}, {"frequency": 2100}, {"runtime": None}])
 def test_a_bad_patch_changes_nothing(shared_server, body):
     route = f"/runs/{upload(shared_server, 'unpatched', {})[0]}"

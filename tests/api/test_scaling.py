@@ -137,6 +137,41 @@ def test_inputs_that_differ_only_in_text_are_pointed_out(fit):
     assert "mixed_inputs" in codes(fit([thread_run(t, input=name) for t in THREADS for name in "AB"]).shown)
 
 
+@pytest.mark.parametrize("small, large, warns", [("class A", "class B", True), ("n=512 MB", "n=2 GB", True),
+                                                 ("n=4k", "n=8k", True), ("n=1e3 m=2", "n=2500 m=2", False)])
+def test_an_input_that_changes_unseen_between_configurations_is_pointed_out(fit, small, large, warns):
+    model = fit(rank_run(ranks, input=small if ranks < 8 else large) for ranks in THREADS)
+    assert ("mixed_inputs" in codes(model.shown)) == warns
+
+
+def test_a_flat_power_stays_flat(fit):
+    assert fit(map(rank_run, THREADS)).formula("power_sys") == "power_sys = 300"
+    noise, errors = random.Random(1), []
+    powers = ["power_sys", "power_cpu", "power_mem", "power_gpu"]
+    for _ in range(4):
+        model = fit({"nodes": nodes} | {power: 200 * noise.lognormvariate(0, 0.02) for power in powers}
+                    for nodes in (1, 2, 4, 8))
+        errors += [abs(model.predict(nodes=32)[power]["value"] / 200 - 1) for power in powers]
+    assert sum(errors) / len(errors) < 0.04
+
+
+def test_a_tied_setting_alone_decides_its_leader(fit):
+    model = fit(rank_run(64 * nodes, nodes=nodes) for nodes in THREADS)
+    prediction = model.predict(nodes=10)
+    assert (prediction["runtime"]["value"], codes(prediction)) == (pytest.approx(20), {"assumed"})
+
+
+@pytest.mark.parametrize("unused", ["nodes", "processors"])
+def test_a_size_that_the_runs_lacked_is_not_ignored_silently(fit, unused):
+    model = fit(map(rank_run, THREADS))
+    assert (codes(model.predict(num_mpi=8)), codes(model.predict(num_mpi=8, **{unused: 4}))) == (
+        set(), {"ignored_parameter"})
+
+
+def test_candidates_in_megahertz_are_refused(threads):
+    assert "give 2.1" in threads.refuses(candidates={"frequency": [2100]})
+
+
 def test_power_measured_on_some_runs_warns_beyond_them(fit):
     model = fit([thread_run(t, power_sys=watts(t) if t <= 8 else None) for t in THREADS])
     assert "power_sys was measured only" in model.predict(num_omppn=16)["warnings"][0]["message"]
@@ -202,7 +237,7 @@ def test_limits(threads):
     ({"candidates": {"num_omppn": []}}, "empty"),
     ({"candidates": {"num_omppn": [1.5]}}, "whole number"),
     ({"candidates": {"num_omppn": ["2"]}}, "numbers"),
-    ({"candidates": {"num_omppn": list(range(1, 202)), "frequency": list(range(1, 101))}}, "limit is 20000"),
+    ({"candidates": {"num_omppn": list(range(1, 2002)), "frequency": list(range(1, 11))}}, "limit is 20000"),
 ])
 def test_bad_requests_name_the_cause(threads, body, words):
     assert words in threads.refuses(**body)

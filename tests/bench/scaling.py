@@ -62,6 +62,8 @@ def splits(runs):
         if len(values) < 4:
             continue
         yield "beyond", field, values[:-1] if len(values) < 10 else values[:len(values) // 2]
+        if 5 <= len(values) < 10:
+            yield "far", field, values[:max(3, len(values) // 2)]
         steps = {2 ** step - 1 for step in range(len(values).bit_length())} | {len(values) - 1}
         if len(steps) < len(values):
             yield "between", field, [values[step] for step in steps]

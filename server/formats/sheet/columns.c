@@ -187,6 +187,12 @@ bool heading_is_known(const struct cell *cell)
     return read_heading(cell, &column, &name) != MEANING_NONE;
 }
 
+bool heading_is_size(const struct cell *cell)
+{
+    struct column column = {0};
+    return find_field(cell->text, cell->length, &column) && column.field->type == FIELD_WHOLE;
+}
+
 static bool is_ignored(const struct cell *cell)
 {
     static const char *const names[] = {"id",    "upload",  "owner",   "uploaded_at", "warnings",

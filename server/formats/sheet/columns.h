@@ -39,6 +39,7 @@ struct columns {
 
 /* Whether a cell names a field, a counter, a parameter or a tag: the mark of a header row. */
 bool heading_is_known(const struct cell *cell);
+bool heading_is_size(const struct cell *cell); /* nodes, ranks, threads or processors */
 
 /* Fills zeroed `columns`, which the caller frees even on failure. Refuses an export that is not a row a run. */
 bool columns_resolve(struct columns *columns, const struct rows *header, json_t *warnings, struct error *err);

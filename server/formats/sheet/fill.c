@@ -106,8 +106,8 @@ static bool fill_text(const struct rows *rows, const struct column *column, stru
 static bool check_unnamed(const struct rows *rows, const struct column *column, struct error *err)
 {
     const struct cell *cell = &rows->cells[column->index];
-    size_t digits = 0;
-    while (column->index == 0 && digits < cell->length && cell->text[digits] >= '0' && cell->text[digits] <= '9')
+    size_t digits = 0, first = rows->separator == '|' && !rows->cells[0].length; /* Markdown opens with a bar */
+    while (column->index == first && digits < cell->length && cell->text[digits] >= '0' && cell->text[digits] <= '9')
         digits++;
     return digits == cell->length ||
            error_set(err, ERR_INVALID, NULL, "column %zu holds '%.*s' but has no heading; give it one, or remove it",

@@ -25,6 +25,16 @@ static bool holds_number(const struct rows *rows)
     return false;
 }
 
+/* NumPy and gnuplot put their header behind a #, which spaces make a cell of its own. */
+static bool read_header(struct rows *rows, struct error *err)
+{
+    if (!rows_next(rows, err))
+        return false;
+    if (rows->separator == ' ' && rows->count > 1 && cell_is(rows->cells, "#"))
+        rows_drop_first(rows);
+    return true;
+}
+
 /* Reads the row that `place` names. A line that cannot be split so is merely no header. */
 static bool split(struct rows *rows, const struct candidate *place)
 {
@@ -32,7 +42,7 @@ static bool split(struct rows *rows, const struct candidate *place)
     rows->at = place->at;
     rows->next_line = place->line;
     rows->separator = place->separator;
-    return rows_next(rows, &ignored);
+    return read_header(rows, &ignored);
 }
 
 static struct candidate score(struct rows *rows, struct candidate place)
@@ -86,13 +96,26 @@ static void warn_of_rows_above(struct rows *rows, const struct input *input, con
     }
 }
 
+/* Without its "# threads time", a table of two columns would pass for a power trace. */
+static bool is_commented_header(const struct rows *rows)
+{
+    bool sized = false;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (!heading_is_known(&rows->cells[i]))
+            return false;
+        sized |= heading_is_size(&rows->cells[i]);
+    }
+    return sized && rows->count > 1;
+}
+
 bool sheet_opens_with_runs(const struct input *input)
 {
     struct rows rows = {.end = input->data + (input->size < SEARCHED_BYTES ? input->size : SEARCHED_BYTES)};
     bool found = false;
-    for (const char *separator = ",;\t"; *separator && !found; separator++) {
+    for (const char *separator = ",;\t "; *separator && !found; separator++) {
         bool readable = split(&rows, &(struct candidate){.at = input->data, .separator = *separator});
-        for (size_t i = 0; readable && rows.count > 1 && i < rows.count; i++)
+        found = readable && input->data[0] == '#' && is_commented_header(&rows);
+        for (size_t i = 0; readable && *separator != ' ' && rows.count > 1 && i < rows.count; i++)
             found |= cell_is(&rows.cells[i], "application") || cell_is(&rows.cells[i], "application_name");
     }
     rows_free(&rows);
@@ -124,5 +147,5 @@ bool sheet_find_header(const struct input *input, struct rows *header, json_t *w
                          "with names such as application, system, runtime and PAPI_TOT_CYC");
     *header = (struct rows){
         .at = best.at, .end = input->data + input->size, .next_line = best.line, .separator = best.separator};
-    return rows_next(header, err);
+    return read_header(header, err);
 }

@@ -174,6 +174,11 @@ void rows_insert(struct rows *rows, size_t index)
     rows->count++;
 }
 
+void rows_drop_first(struct rows *rows)
+{
+    memmove(rows->cells, rows->cells + 1, --rows->count * sizeof *rows->cells);
+}
+
 struct rows rows_fork(const struct rows *rows)
 {
     return (struct rows){.at = rows->at,

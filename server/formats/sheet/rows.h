@@ -39,6 +39,7 @@ size_t rows_filled_width(const struct rows *rows);
 
 /* Puts an empty cell before the one at `index`. */
 void rows_insert(struct rows *rows, size_t index);
+void rows_drop_first(struct rows *rows);
 
 /* A reader at the same place with no row of its own. */
 struct rows rows_fork(const struct rows *rows);

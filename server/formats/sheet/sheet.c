@@ -33,6 +33,8 @@ static bool refuse_width(const struct sheet *sheet, const struct rows *rows, str
     const char *cure = "give every row a cell for each column, and remove notes below the table";
     if (rows->count > sheet->header.count && rows->separator == ',')
         cure = "put a cell that holds a comma, such as a decimal comma, in double quotes";
+    else if (rows->count == sheet->header.count + 1)
+        cure = "put a cell that holds the separator in double quotes, and give any row numbers a heading";
     else if (rows->count > sheet->header.count)
         cure = "put a cell that holds the separator in double quotes";
     return error_set(err, ERR_INVALID, NULL, "the row has %zu cell%s under %zu headings; %s", rows->count,
@@ -57,8 +59,8 @@ static bool check_width(struct sheet *sheet, const struct rows *rows, struct err
 /* A spreadsheet's line of totals has its label, and no other text. The query could make it pass for a run. */
 static bool is_summary(const struct sheet *sheet, const struct rows *rows)
 {
-    static const char *const labels[] = {"total", "totals",  "subtotal", "grand total", "sum",
-                                         "mean",  "average", "avg",      "median"};
+    static const char *const labels[] = {"total", "totals", "subtotal", "grand total", "sum",   "mean",   "average",
+                                         "avg",   "median", "geomean",  "std",         "stdev", "stddev", "std dev"};
     const struct cell *label = NULL;
     for (const struct column *column = sheet->columns.items; column < sheet->columns.items + sheet->columns.count;
          column++) {
@@ -75,6 +77,14 @@ static bool is_summary(const struct sheet *sheet, const struct rows *rows)
     return false;
 }
 
+/* R's write.table() starts with the row's number in quotes, and has no cell for it in the header. */
+static bool opens_with_row_name(const struct sheet *sheet, const struct rows *rows)
+{
+    const struct cell *first = rows->cells;
+    return rows->count == sheet->header.count + 1 && rows_filled_width(rows) == rows->count && first->quoted &&
+           sheet->header.cells[0].quoted && cell_is(first, "1") && strchr(" \t", rows->separator);
+}
+
 static bool check_row(struct sheet *sheet, struct rows *rows, struct error *err)
 {
     if (starts_with_hash(rows))
@@ -82,6 +92,10 @@ static bool check_row(struct sheet *sheet, struct rows *rows, struct error *err)
                          "the row starts with # but has the cells of a run; remove it if it is commented out, or else "
                          "put its first cell in double quotes");
     bool first = !sheet->width;
+    if (first)
+        sheet->row_names = opens_with_row_name(sheet, rows);
+    if (sheet->row_names)
+        rows_drop_first(rows);
     if ((sheet->training_page && !training_page_align(&sheet->header, rows, err)) || !check_width(sheet, rows, err))
         return false;
     return first || !is_summary(sheet, rows) ||

@@ -19,11 +19,13 @@ struct sheet {
     struct columns columns;
     size_t width;       /* of the first row of data, once read */
     bool training_page; /* pasted from MuMMI */
+    bool row_names;     /* each row starts with a cell that has no place in the header */
     bool warned_of_scaling;
     struct evidence decimal_mark, date_order;
 };
 
-/* Whether the first line heads a column "application", as every export does and no tool's output. */
+/* Whether the first line heads a column "application", as every export does and no tool's output, or is a header of
+ * runs behind a #. */
 bool sheet_opens_with_runs(const struct input *input);
 
 /* Finds the header and the separator: the line, of the first hundred, that names the most fields. Leaves `header`

@@ -131,7 +131,7 @@ bool spelled_duration(const struct cell *cell, double *seconds)
     bool lettered = accept(&scan, "m");
     if (!lettered) {
         hours = minutes;
-        if (accept(&scan, "-")) {
+        if (accept(&scan, "-") || accept(&scan, " days ") || accept(&scan, " day, ") || accept(&scan, " days, ")) {
             days = hours;
             if (!read_whole(&scan, 2, &hours) || hours > 23)
                 return false;

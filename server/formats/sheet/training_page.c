@@ -57,7 +57,7 @@ static void drop_check_box(struct rows *rows)
     static const char *const signs[] = {"\u2610", "\u2611", "\u2612", "\u2713", "\u2714", "[x]", "[]", "[", "]"};
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (rows->count > 1 && cell_is(&rows->cells[0], signs[i]))
-            memmove(rows->cells, rows->cells + 1, --rows->count * sizeof *rows->cells);
+            rows_drop_first(rows);
 }
 
 static bool regroup_words(size_t number_count, struct rows *rows, struct error *err)

@@ -195,6 +195,18 @@ static bool refuse_ambiguous_number(const struct column *column, const struct ce
                      memchr(cell->text, ',', cell->length) ? "comma" : "point");
 }
 
+/* The point is what programs write. Semicolons, though, come from places where it may mark thousands, and tabs from a
+ * spreadsheet of any place: there 2.000 ranks or 123.456 misses are no fractions. */
+static bool may_assume_point(const struct rows *rows, const struct column *column, const struct cell *cell,
+                             double value)
+{
+    if (rows->separator == ';' || memchr(cell->text, ',', cell->length))
+        return false;
+    if (rows->separator == ',' || (column->field && column->field->unit))
+        return true;
+    return column->kind != COLUMN_COUNTER && value != floor(value);
+}
+
 static bool read_spelled_number(struct sheet *sheet, const struct rows *rows, const struct column *column,
                                 double *value, struct error *err)
 {
@@ -210,8 +222,7 @@ static bool read_spelled_number(struct sheet *sheet, const struct rows *rows, co
         return refuse_number(column, cell, err);
     if (!choose(sheet, &decimal_mark, evidence, rows, column, readings.verdict, &choice, err))
         return false;
-    /* The point is what programs write. Semicolons, though, come from places where it may mark thousands. */
-    if (choice < 0 && (rows->separator == ';' || memchr(cell->text, ',', cell->length)))
+    if (choice < 0 && !may_assume_point(rows, column, cell, readings.number[DECIMAL_POINT]))
         return refuse_ambiguous_number(column, cell, err);
     *value = readings.number[choice > 0];
     if (readings.verdict == AMBIGUOUS && first_to_rely && choice >= 0 && fabs(*value) > fabs(readings.number[!choice]))

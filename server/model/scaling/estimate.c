@@ -81,6 +81,12 @@ static void read_run(const struct space *space, const struct run *run, double *c
                       space->identity[i], identity[i]);
     for (size_t s = 0; s < space->setting_count; s++)
         configuration[s] = s < SETTING_FIELDS ? setting_of_row(&row, s) : NAN;
+    /* These two follow from the ranks unless they were given. */
+    if (space->settings[SETTING_NODES].role == ROLE_UNUSED && run->nodes > 1)
+        place_warn_unused(warnings, "nodes");
+    if (space->settings[SETTING_PROCESSORS].role == ROLE_UNUSED &&
+        islessgreater(run->processors, fmax(run->num_mpi, 1) * fmax(run->num_omppn, 1)))
+        place_warn_unused(warnings, "processors");
     struct buffer name = {0};
     for (size_t i = 0, s = 0; i < run->parameters.count; i++) {
         buffer_clear(&name);

@@ -1,5 +1,6 @@
 /* Fits each target and writes the model's summary. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -82,18 +83,42 @@ static void describe_target(struct fit *fit, enum target target, struct trial *t
                   name, trial->mape);
 }
 
-/* Text that differs between repeats, such as an input of "class A" and "class B", is a parameter the model lacks. */
-static void warn_of_false_repeats(const struct trial *trial, json_t *warnings)
+/* Whether two inputs are the same but for their numbers after =. */
+static bool same_words(const char *a, const char *b)
+{
+    static const char number[] = " +-.0123456789eE";
+    while (*a && *a == *b) {
+        bool assigns = *a == '=';
+        a += 1 + (assigns ? strspn(a + 1, number) : 0);
+        b += 1 + (assigns ? strspn(b + 1, number) : 0);
+    }
+    return *a == *b;
+}
+
+/* Whether the inputs differ in a way that no parameter shows: "class A" and "class B", or n=512 MB and n=2 GB. */
+static bool inputs_differ_unseen(const struct space *space, const struct table_row *a, const struct table_row *b)
+{
+    if (text_equal(a->input, b->input))
+        return false;
+    if (a->input && b->input && strchr(a->input, '=') && strchr(b->input, '=') && !same_words(a->input, b->input))
+        return true;
+    for (size_t s = SETTING_FIELDS; s < space->setting_count; s++)
+        if (islessgreater(setting_of_row(a, s), setting_of_row(b, s)))
+            return false;
+    return true;
+}
+
+static void warn_of_mixed_inputs(const struct trial *trial, json_t *warnings)
 {
     for (size_t r = 1; r < trial->run_count; r++) {
         const struct table_row *a = trial->rows[r - 1], *b = trial->rows[r];
-        bool same_input = text_equal(a->input, b->input);
-        if (trial->point_of[r - 1] != trial->point_of[r] || (same_input && text_equal(a->scenario, b->scenario)))
+        bool inputs = inputs_differ_unseen(trial->space, a, b);
+        if (!inputs && text_equal(a->scenario, b->scenario))
             continue;
         json_warn(warnings, "mixed_inputs",
-                  "runs %lld and %lld count as repeats but differ in %s; select one, or give the difference as a "
-                  "numeric parameter",
-                  (long long)a->run_id, (long long)b->run_id, same_input ? "scenario" : "input");
+                  "runs %lld and %lld differ in %s, in a way that the model does not see; select one, or give the "
+                  "difference as a numeric parameter",
+                  (long long)a->run_id, (long long)b->run_id, inputs ? "input" : "scenario");
         return;
     }
 }
@@ -149,7 +174,7 @@ static bool fit_targets(struct fit *fit, const json_t *request, const struct pro
         if (trials[t].sample.count < CONFIGURATIONS_MIN)
             continue;
         if (done == 0)
-            warn_of_false_repeats(&trials[t], fit->warnings);
+            warn_of_mixed_inputs(&trials[t], fit->warnings);
         ok = trial_run(&trials[t], &fit->model.targets[t], progress, done / count, (done + 1) / count, err);
         done++;
         if (ok) {

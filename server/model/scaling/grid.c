@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "model/scaling/place.h"
+#include "run/finish.h"
 
 static const double count_max = 1e9;
 
@@ -13,7 +14,9 @@ static bool check_candidate(const struct setting *setting, size_t s, const json_
         return error_set(err, ERR_INVALID, setting->name, "the candidates for %s must be numbers", setting->name);
     if (s == SETTING_FREQUENCY && value <= 0)
         return error_set(err, ERR_INVALID, setting->name, "frequency must be above 0 GHz, got %.10g", value);
-    if (s < SETTING_FIELDS && s != SETTING_FREQUENCY && (value < 1 || value > count_max || value != floor(value)))
+    if (s == SETTING_FREQUENCY)
+        return run_check_gigahertz(value, err);
+    if (s < SETTING_FIELDS && (value < 1 || value > count_max || value != floor(value)))
         return error_set(err, ERR_INVALID, setting->name, "%s must be a whole number from 1 to %.0f, got %.10g",
                          setting->name, count_max, value);
     return true;
@@ -41,21 +44,6 @@ static bool read_axis(struct grid *grid, const char *name, const json_t *list, s
     return true;
 }
 
-/* Candidates for nodes alone, where ranks went with nodes, decide the ranks. */
-static void follow_tie(struct grid *grid, size_t s)
-{
-    const struct space *space = grid->space;
-    size_t leader_count = 0;
-    struct axis *leader = NULL;
-    for (size_t v = 0; v < space->variable_count; v++)
-        if (space->settings[s].tie_exponents[v] != 0) {
-            leader = &grid->axes[space->variables[v]];
-            leader_count++;
-        }
-    if (leader_count == 1 && !leader->given && !leader->follower)
-        leader->follower = s;
-}
-
 static void warn_of_axis(const struct grid *grid, size_t s, json_t *warnings)
 {
     const struct setting *setting = &grid->space->settings[s];
@@ -76,14 +64,14 @@ static void warn_of_axis(const struct grid *grid, size_t s, json_t *warnings)
 static bool complete_axes(struct grid *grid, json_t *warnings, struct error *err)
 {
     const struct space *space = grid->space;
-    for (size_t s = 0; s < space->setting_count; s++)
-        if (space->settings[s].role == ROLE_TIED && grid->axes[s].given)
-            follow_tie(grid, s);
+    for (size_t s = 0, v = 0; s < space->setting_count; s++)
+        if (grid->axes[s].given && space_sole_leader(space, s, &v))
+            grid->axes[space->variables[v]].decided = true;
     double size = 1;
     for (size_t s = 0; s < space->setting_count; s++) {
         const struct setting *setting = &space->settings[s];
         struct axis *axis = &grid->axes[s];
-        if (setting->role == ROLE_VARIABLE && !axis->given && !axis->follower &&
+        if (setting->role == ROLE_VARIABLE && !axis->given && !axis->decided &&
             !(s == SETTING_NODES && space_derives_nodes(space)))
             *axis = (struct axis){.values = setting->values, .count = setting->value_count};
         if (setting->role == ROLE_TIED && s >= SETTING_FIELDS)
@@ -131,14 +119,6 @@ void grid_configuration(const struct grid *grid, size_t index, double *configura
         const struct axis *axis = &grid->axes[s];
         configuration[s] = axis->count ? axis->values[index % axis->count] : NAN;
         index /= axis->count ? axis->count : 1;
-    }
-    for (size_t v = 0; v < space->variable_count; v++) {
-        size_t s = space->variables[v], follower = grid->axes[s].follower;
-        if (!follower)
-            continue;
-        const struct setting *tied = &space->settings[follower];
-        double value = exp2((log2(configuration[follower]) - tied->tie_offset) / tied->tie_exponents[v]);
-        configuration[s] = setting_settle(space, s, value);
     }
 }
 

@@ -9,7 +9,7 @@ struct axis {
     const double *values;
     size_t count; /* 0 where the setting is left to follow from the others */
     bool given;
-    size_t follower; /* a tied setting whose candidates decide this variable, or 0 */
+    bool decided; /* by the candidates of a setting that is tied to this one */
 };
 
 struct grid {

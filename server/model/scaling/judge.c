@@ -19,6 +19,8 @@ static const double upper_edge_share = 0.6, lower_edge_share = 0.1; /* of the he
 /* Held-out errors on a few points are themselves noisy, so the error of the fit shares the score with them. */
 static const double held_out_share = 0.4;
 static const double term_effect = 0.1; /* the share of the values' variance that a term is expected to explain */
+/* A term is expected to change the values by at least this share; else a flat power's noise would earn it terms. */
+static const double least_effect = 0.05;
 static const double evidence_per_level = 3;
 static const double negative_cost = 2.5;
 
@@ -65,7 +67,7 @@ static double variation(const struct sample *sample)
         mean += log(sample->points[i].y) / (double)sample->count;
     for (size_t i = 0; i < sample->count; i++)
         sum += pow(log(sample->points[i].y) - mean, 2);
-    return term_effect * sum / (double)sample->count + noise_floor * noise_floor;
+    return term_effect * sum / (double)sample->count + least_effect * least_effect;
 }
 
 struct judge *judge_new(const struct basis *basis)

@@ -17,6 +17,17 @@ bool space_derives_nodes(const struct space *space)
     return role == ROLE_FIXED || role == ROLE_TIED || space->packed;
 }
 
+bool space_sole_leader(const struct space *space, size_t setting, size_t *variable)
+{
+    size_t count = 0;
+    for (size_t v = 0; v < space->variable_count; v++)
+        if (space->settings[setting].tie_exponents[v] != 0) {
+            *variable = v;
+            count++;
+        }
+    return count == 1;
+}
+
 double setting_distance(const struct setting *setting, double from, double to)
 {
     if (from == to)
@@ -85,6 +96,12 @@ static bool place_variable(const struct space *space, size_t v, double value, st
     return true;
 }
 
+static void warn_assumed(json_t *warnings, const char *name, double value, const char *others)
+{
+    json_warn(warnings, "assumed", "%s is taken to be %.6g, in step with %s as in the training runs", name, value,
+              others);
+}
+
 /* Returns the value to use: the one given, or else the rule's. */
 static double place_tied(const struct space *space, size_t s, double given, struct place *place, json_t *warnings)
 {
@@ -105,8 +122,7 @@ static double place_tied(const struct space *space, size_t s, double given, stru
                   "what %.10g changes",
                   setting->name, buffer_text(&leaders), exact, value);
     else
-        json_warn(warnings, "assumed", "%s is taken to be %.6g, in step with %s as in the training runs", setting->name,
-                  value, buffer_text(&leaders));
+        warn_assumed(warnings, setting->name, value, buffer_text(&leaders));
     buffer_free(&leaders);
     return value;
 }
@@ -129,10 +145,27 @@ static void place_pair(const struct space *space, size_t i, size_t j, struct pla
                   place->x[i], b->name, place->x[j]);
 }
 
+/* Where ranks went with nodes, nodes alone decide the ranks. */
+static void derive_leaders(const struct space *space, double *configuration, json_t *warnings)
+{
+    for (size_t s = 0, v = 0; s < space->setting_count; s++) {
+        if (!(configuration[s] > 0) || !space_sole_leader(space, s, &v) || !isnan(configuration[space->variables[v]]))
+            continue;
+        const struct setting *tied = &space->settings[s];
+        double value = exp2((log2(configuration[s]) - tied->tie_offset) / tied->tie_exponents[v]);
+        if (!isnormal(value))
+            continue;
+        value = configuration[space->variables[v]] = setting_settle(space, space->variables[v], value);
+        if (warnings)
+            warn_assumed(warnings, space_variable(space, v)->name, value, tied->name);
+    }
+}
+
 bool place_find(const struct space *space, double *configuration, struct place *place, json_t *warnings,
                 struct error *err)
 {
     *place = (struct place){0};
+    derive_leaders(space, configuration, warnings);
     for (size_t s = 0; s < space->setting_count; s++)
         if (space->settings[s].role == ROLE_FIXED && isnan(configuration[s]) && s != SETTING_NODES)
             configuration[s] = setting_min(&space->settings[s]);

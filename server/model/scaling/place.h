@@ -23,6 +23,9 @@ double configuration_processors(const double *configuration);
 /* Whether the node count follows from a configuration's other values. */
 bool space_derives_nodes(const struct space *space);
 
+/* Whether the setting is tied to one variable alone, and to which. */
+bool space_sole_leader(const struct space *space, size_t setting, size_t *variable);
+
 double setting_distance(const struct setting *setting, double from, double to);
 double setting_beyond(const struct setting *setting, struct range range, double value); /* 0 within the range */
 

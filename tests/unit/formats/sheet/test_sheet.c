@@ -42,6 +42,36 @@ static void layouts_give_the_same_runs(void **state)
                                     " \"runtime\": 1234.25}");
 }
 
+static void tables_from_scripts_give_the_same_runs(void **state)
+{
+    (void)state;
+    static const char *const tables[] = {
+        "\"threads\" \"runtime\"\n\"1\" 4 10.5\n\"2\" 8 93600\n",
+        "\"threads\"\t\"runtime\"\n\"1\"\t4\t10.5\n\"2\"\t8\t93600\n",
+        "# threads time\n4.0e+00 1.05e+01\n8.0e+00 9.36e+04\n",
+        "#threads\ttime\n4\t10.5\n8\t93600\n",
+        "# threads,runtime\n4,10.5\n8,93600\n",
+        "|    | threads | runtime |\n|---:|---:|---:|\n|  0 | 4 | 10.5 |\n|  1 | 8 | 93600 |\n",
+        "threads,runtime\n4,0 days 00:00:10.500000\n8,\"1 day, 2:00:00\"\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        assert_same_runs(tables[i], "num_omppn,runtime\n4,10.5\n8,93600\n");
+    assert_text_refused("\"threads\" \"runtime\"\n\"1\" 4 10.5\n\"2\" 8\n", 3, NULL, "1 cell under 2");
+    assert_text_refused("threads\truntime\n1\t4\t10.5\n", 2, NULL, "row numbers");
+    assert_text_refused("app,runtime\nlu,4\nbt,6\nStd dev,1.4\n", 4, NULL, "a total or an average");
+}
+
+static void a_count_pasted_with_a_point_is_not_taken_for_a_fraction(void **state)
+{
+    (void)state;
+    assert_text_refused("ranks\truntime\n500\t12\n2.000\t5\n", 3, "num_mpi", "ambiguous");
+    assert_text_refused("param:n\truntime\n500\t12\n1.000\t25\n", 3, "n", "ambiguous");
+    assert_text_refused("PAPI_L2_TCM\truntime\n123.456\t12\n", 2, "PAPI_L2_TCM", "ambiguous");
+    assert_same_runs("ranks\truntime\n2.000\t5,5\n", "ranks,runtime\n2000,5.5\n");
+    assert_same_runs("param:x\truntime\n1.125\t12.000\n", "param:x,runtime\n1.1250,12\n");
+    assert_same_runs("ranks,runtime\n2.000,5.125\n", "ranks,runtime\n2,5.1250\n");
+}
+
 static void units_convert_to_the_bits_of_the_clean_value(void **state)
 {
     (void)state;
@@ -198,6 +228,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layouts_give_the_same_runs),
+        cmocka_unit_test(tables_from_scripts_give_the_same_runs),
+        cmocka_unit_test(a_count_pasted_with_a_point_is_not_taken_for_a_fraction),
         cmocka_unit_test(units_convert_to_the_bits_of_the_clean_value),
         cmocka_unit_test(the_file_settles_an_ambiguous_number),
         cmocka_unit_test(a_number_that_stays_ambiguous_is_refused),
