@@ -124,6 +124,12 @@ static bool compare_setup(struct run *run, const struct run *measured, struct er
             return error_set(err, ERR_CONFLICT, names[i], "the run's %s is '%s', but the measurement's is '%s'",
                              names[i], own, other);
     }
+    /* Counts come from another execution anyway, but power should be the job's own or a step's. */
+    size_t job = run->job_id ? strcspn(run->job_id, ".") : 0;
+    if (job && measured->job_id && !measured->counters.count &&
+        (strcspn(measured->job_id, ".") != job || strncmp(run->job_id, measured->job_id, job) != 0))
+        run_warn(run, "configuration_differs", "the run's job_id is %s, but a measurement's is %s", run->job_id,
+                 measured->job_id);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         const struct field *field = field_find(numbers[i]);
         double own = field_get_number(run, field), other = field_get_number(measured, field);

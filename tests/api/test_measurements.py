@@ -101,6 +101,7 @@ def test_sacct_gives_the_runs_own_job(shared_server):
     run = Run(shared_server, job_id="501", runtime=100)
     run.add((FIXTURES / "sacct/jobs.txt").read_text())
     assert run.get()["power_sys"] == 300
+    assert codes(Run(shared_server, job_id="1").add({"job_id": "99", "power_sys": 5})) == {"configuration_differs"}
 
 
 def test_regions_are_joined_by_their_own_cycles(shared_server):

@@ -218,8 +218,10 @@ static void warn(const struct joining *joining, const struct run *other, double 
     if (joining->gained_counts && run->counter_mode && other->counter_mode &&
         !text_equal(run->counter_mode, other->counter_mode))
         run_warn(run, "counter_modes_differ", "some counts include the kernel's time and others do not");
+    const struct trace *trace = other->trace_count ? other->traces : NULL;
     if (joining->gained_power)
-        series_check_cover(run, other->runtime, run->runtime);
+        series_check_cover(run, isnan(other->runtime) && trace ? trace->seconds[trace->count - 1] : other->runtime,
+                           run->runtime);
 }
 
 bool merge_runs(struct run *run, const struct run *other, struct merge *merge, struct error *err)

@@ -34,7 +34,7 @@ static bool parse_heading(struct span line, struct columns *columns)
             columns->stamp = (int)i;
         else if (span_is(name, "power.draw") || (columns->power < 0 && span_starts(name, "power.draw.")))
             columns->power = (int)i;
-        else if (span_among(name, "index uuid gpu_uuid pci.bus_id gpu_bus_id pci.bus") && columns->gpu < 0)
+        else if (span_among(name, "index uuid gpu_uuid pci.bus_id gpu_bus_id pci.bus serial") && columns->gpu < 0)
             columns->gpu = (int)i;
     }
     return columns->power >= 0 && columns->width <= CELLS_MAX;
@@ -182,6 +182,9 @@ static bool fill_run(const struct smi_file *file, const struct reading *reading,
         run_warn(run, "no_time_stamps",
                  "without time stamps the samples count as evenly spaced%s, and give no duration",
                  file->columns.gpu < 0 ? " and as those of one GPU" : "");
+    if (file->columns.gpu < 0 && file->per_poll == 1)
+        scan_warn(reading, "one_gpu_assumed",
+                  "no column names the GPU, so all rows are taken as one GPU's: query `index` too");
     if (file->per_poll > 1)
         run_warn(run, "gpus_by_order",
                  "the rows come in bursts of %zu, which are taken as so many GPUs: query `index` too", file->per_poll);

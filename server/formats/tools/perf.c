@@ -100,7 +100,7 @@ static bool parse_row(const struct perf_file *file, struct span line, struct per
 
 static bool same_event(const struct perf_row *a, const struct perf_row *b)
 {
-    return span_equal(a->event, b->event) && span_equal(a->place, b->place);
+    return span_equal(a->event, b->event) && span_equal(a->place, b->place) && span_equal(a->cgroup, b->cgroup);
 }
 
 /* On stderr nothing parts two executions in CSV or JSON but the first event coming again. It also comes again when it
@@ -167,6 +167,9 @@ static bool take_title(struct perf_file *file, struct span title, struct error *
         return false;
     if (!is_summary)
         file->line = file->lines.number;
+    if (span_has(title, "'srun ") || span_has(title, "'aprun ") || span_has(title, "'jsrun "))
+        scan_warn(file->reading, "launcher_counted",
+                  "perf counted the launcher, whose ranks run elsewhere: start perf on each node instead");
     file->in_block = true;
     file->tally.system_wide = span_has(title, "'system wide'") || span_has(title, "'CPU(s) ");
     return true;
@@ -193,6 +196,16 @@ static bool may_be_row(const struct perf_file *file, struct span line)
            (file->in_block ? text.at > line.at : file->started_at != MOMENT_ABSENT);
 }
 
+/* On stderr, perf's first row follows on the same line if the program's output lacks its last line feed. */
+static bool ends_in_row(struct span line)
+{
+    struct perf_row row;
+    size_t end = 0;
+    while (end < line.size && line.at[end] != ',' && line.at[end] != ';')
+        end++;
+    return span_has(line, "\"counter-value\"") || (end && perf_row_csv(span_from(line, end - 1), &row) && !row.bare);
+}
+
 static bool take_line(struct perf_file *file, struct span line, struct error *err)
 {
     struct span text = span_trim(line);
@@ -208,8 +221,9 @@ static bool take_line(struct perf_file *file, struct span line, struct error *er
         return take_elapsed(file, text, err);
     if (parse_row(file, line, &row))
         return take_row(file, &row, err);
-    if (may_be_row(file, line))
-        scan_warn(file->reading, "line_left_out", "line %ld is no row of perf stat, and is left out",
+    if (may_be_row(file, line) || ends_in_row(line))
+        scan_warn(file->reading, "line_left_out",
+                  "line %ld is no clean row of perf stat and is left out: -o FILE keeps other output apart",
                   file->lines.number);
     return true;
 }
@@ -225,6 +239,11 @@ bool perf_read(const struct input *input, const struct reading *reading, struct 
     perf_tally_free(&file.tally);
     if (!ok)
         return error_locate(err, input->name, file.lines.number);
+    if (file.runs > 1 && (double)file.runs == reading->defaults->num_mpi)
+        scan_warn(reading, "runs_or_ranks",
+                  "each of the %zu blocks is stored as a run of its own; if they are the ranks of one run, count each "
+                  "node as a whole instead",
+                  file.runs);
     return file.runs || tool_fail(err, ERR_UNREADABLE, input, 0,
                                   "there are no counts of perf stat here: record them with "
                                   "`perf stat -o FILE -- COMMAND`, without --metric-only");

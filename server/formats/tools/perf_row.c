@@ -231,7 +231,7 @@ static bool take_csv_times(struct cells *cells, struct perf_row *row)
     if (cells->next >= cells->count)
         return row->bare = true;
     if (!digits_at(peek(cells, 0)))
-        take(cells, 1); /* a cgroup */
+        row->cgroup = take(cells, 1);
     if (span_ends(peek(cells, 0), "%"))
         take(cells, 1);
     else if (cells->separator == ',' && span_ends(peek(cells, 1), "%"))
@@ -334,6 +334,7 @@ bool perf_row_json(struct span line, struct perf_row *row)
         return false;
     row->value = span_number(value);
     row->garbled = !span_ends(line, "}") || (!skip_missing(&value) && !(row->value >= 0));
+    row->cgroup = json_member(line, "\"cgroup\"");
     row->unit = json_member(line, "\"unit\"");
     row->stamp = span_number(json_member(line, "\"interval\""));
     row->counted_ns = span_number(json_member(line, "\"event-runtime\""));

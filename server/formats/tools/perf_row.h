@@ -10,7 +10,7 @@ struct perf_row {
     double stamp;      /* the end of its interval in seconds, or NAN */
     struct span place; /* a CPU, socket or thread; empty for the whole */
     double value;      /* NAN if not counted */
-    struct span unit, event;
+    struct span unit, event, cgroup;
     double counted_ns; /* how long the event was counted, or NAN */
     double share;      /* percent of the time that it was counted */
     bool bare;         /* a CSV row that ends after the event, as old versions write it */

@@ -93,6 +93,9 @@ bool perf_tally_add(struct perf_tally *tally, const struct perf_row *row, struct
     struct perf_event *event = event_for(tally, row, err);
     if (!event)
         return false;
+    /* A process that slept through an interval is not counted either, but its share stays whole. */
+    if (isnan(row->value) && !isnan(row->stamp) && (row->share < WHOLE_SHARE || (event->is_energy && !row->place.size)))
+        event->has_gap = true;
     if (isnan(row->value) || !is_first_sight(tally, row))
         return true;
     sum_add(&event->total, row->value);
@@ -122,6 +125,9 @@ static void add_counters(const struct perf_tally *tally, struct run *run, const 
     size_t brief_count = 0, missing_count = 0;
     for (size_t i = 0; i < tally->event_count; i++) {
         const struct perf_event *event = &tally->events[i];
+        if (event->has_gap && !isnan(event->total))
+            run_warn(run, "intervals_missing", "%s was not counted in some intervals, so its total is too low",
+                     event->name);
         if (isnan(event->total)) {
             list_name(&missing, &missing_count, event->name);
         } else if (!event->is_energy) {

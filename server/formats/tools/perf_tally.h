@@ -8,6 +8,7 @@ struct perf_event {
     const char *name;
     int domain; /* of an energy in joules, or -1 */
     bool is_energy;
+    bool has_gap;           /* not counted in an interval in which it should have been */
     double total;           /* NAN if never counted */
     double share_sum, rows; /* over the rows that have a count */
 };

@@ -34,6 +34,9 @@ static const char *const HEADINGS[COLUMN_COUNT] = {
 /* Slurm's marks for "no value" are just below 2^32 and 2^64. */
 static const double NO_VALUE_32 = 4294967294.0, NO_VALUE_64 = 1e18;
 
+/* No node draws this much; a counter that wrapped round does. */
+static const double NODE_WATTS_MAX = 1e5;
+
 struct heading {
     char separator; /* a space for the form with fixed widths */
     size_t width;
@@ -165,7 +168,11 @@ static bool set_energy(const struct sacct_file *file, struct run *run, struct er
         return error_set(
             err, ERR_INVALID, "nodes",
             "Slurm's energy is that of all the job's nodes: give nodes=N, or add NNodes to sacct's --format");
-    run->power[DOMAIN_SYS] = joules / nodes / run->runtime;
+    double watts = joules / nodes / run->runtime;
+    if (watts > NODE_WATTS_MAX)
+        run_warn(run, "energy_left_out", "Slurm's %.6g J would be %.3g W a node, and are left out", joules, watts);
+    else
+        run->power[DOMAIN_SYS] = watts;
     if (isnan(span_number(text)))
         scan_warn(file->reading, "energy_rounded", "ConsumedEnergy is rounded: ask sacct for ConsumedEnergyRaw");
     return true;

@@ -8,6 +8,9 @@
 
 enum { PROBE_ROWS = 200, EVEN_ROWS = 3, LONG_ROWS = 10 };
 
+/* A spreadsheet's numbers for the years 2000 and 2100. */
+enum { SERIAL_DAY_LEAST = 36526, SERIAL_DAY_MOST = 73051 };
+
 enum verdict { IS_TABLE, IS_AMBIGUOUS, IS_TRACE };
 
 static bool has_kind(const struct trace_table *table, enum trace_kind kind)
@@ -117,6 +120,29 @@ static bool parse_reading(const struct trace_column *column, struct span cell, d
     return true;
 }
 
+/* Of joules that share a stamp, a running total keeps the last and intervals add up. */
+static bool add_reading(const struct trace_column *column, struct series *series, double seconds, double value,
+                        struct error *err)
+{
+    bool is_joules = column->kind == TRACE_JOULES;
+    if (is_joules && column->per_interval && isnan(value)) {
+        if (series->count)
+            return error_set(err, ERR_INVALID, NULL, "'%.*s' lacks this interval's joules",
+                             SPAN_SHOWN(column->heading));
+        value = 0;
+    }
+    if (!is_joules || !series->count || series->seconds[series->count - 1] != seconds || !(value >= 0))
+        return series_add(series, seconds, value, err);
+    double *last = &series->values[series->count - 1];
+    *last = column->per_interval ? *last + value : value;
+    return true;
+}
+
+static bool has_power(const struct series *series)
+{
+    return series_mean(series) > 0;
+}
+
 static bool take_row(struct trace_file *file, struct error *err)
 {
     struct trace_table *table = &file->table;
@@ -149,7 +175,7 @@ static bool take_row(struct trace_file *file, struct error *err)
                 "'%.*s' changes, so the rows are of several meters: give each its own column, like cpu0 [W]",
                 SPAN_SHOWN(column->heading));
         if (column->used && !(parse_reading(column, table->cells[i], &value, err) &&
-                              series_add(&file->readings[i], seconds, value, err)))
+                              add_reading(column, &file->readings[i], seconds, value, err)))
             return false;
         file->samples += column->used;
     }
@@ -169,6 +195,10 @@ static bool find_per_interval(const struct trace_column *column, const struct se
         wraps += joules->values[i] < joules->values[i - 1] / 2;
     }
     *per_interval = column->per_interval;
+    if (!*per_interval && !falls && joules->values[steps] < 2 * joules->values[0])
+        run_warn(run, "trace_assumed",
+                 "'%.*s' is taken as a running total; for each interval's own joules, put 'delta' in the heading",
+                 SPAN_SHOWN(column->heading));
     if (*per_interval || (!falls && (joules->values[steps] > joules->values[0] || joules->values[0] == 0)))
         return true;
     if (falls && falls == wraps && falls * 5 <= steps) {
@@ -231,14 +261,20 @@ static bool add_domain(struct trace_file *file, enum domain domain, struct run *
     double watts = 0, parts = 0;
     bool ok = true;
     for (size_t i = 0; i < table->width; i++)
-        parts += table->columns[i].used && table->columns[i].domain == domain && file->readings[i].count > 1;
+        parts += table->columns[i].used && table->columns[i].domain == domain && has_power(&file->readings[i]);
     for (size_t i = 0; ok && i < table->width; i++) {
         const struct trace_column *column = &table->columns[i];
         struct series *series = &file->readings[i];
-        if (!column->used || column->domain != domain || series->count < 2)
+        if (!column->used || column->domain != domain)
             continue;
-        double mean = series_mean(series), weight = domain == DOMAIN_SYS ? 1 / parts : 1;
         *span = fmax(*span, series_span(series));
+        if (!has_power(series)) {
+            if (parts > 0)
+                run_warn(run, "column_empty", "'%.*s' has no readings, so power_%s is without it",
+                         SPAN_SHOWN(column->heading), domain_names[domain]);
+            continue;
+        }
+        double mean = series_mean(series), weight = domain == DOMAIN_SYS ? 1 / parts : 1;
         ok = column->kind == TRACE_WATTS || differentiate(column, series, &mean, run, err);
         watts += weight * mean;
         series_accumulate(&sum, series, weight);
@@ -256,6 +292,11 @@ static bool fill_run(struct trace_file *file, const struct reading *reading, str
             return false;
     for (size_t i = 0; i < file->table.width; i++)
         warn_of_column(&file->table, &file->table.columns[i], reading, run);
+    const struct trace_table *table = &file->table;
+    if (isnan(table->columns[table->time].scale) && table->origin > SERIAL_DAY_LEAST &&
+        table->origin < SERIAL_DAY_MOST && span < 1e-3 * (double)file->rows)
+        return error_set(err, ERR_INVALID, NULL,
+                         "these times look like a spreadsheet's days: save them as dates, or give the heading a unit");
     series_set_runtime(run, span, reading);
     return span > 0 || error_set(err, ERR_INVALID, NULL, "a trace needs readings at two times at least");
 }

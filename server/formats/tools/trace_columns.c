@@ -49,7 +49,7 @@ static const struct unit {
 /* What a heading's words say, before they are weighed against each other. */
 struct words {
     const struct unit *unit;
-    bool time, date, power, energy, other, source, minutes, two_domains;
+    bool time, date, power, energy, other, source, minutes, mega, two_domains;
 };
 
 static bool is_letter(char byte)
@@ -95,6 +95,7 @@ static void note_word(struct span word, struct trace_column *column, struct word
     for (size_t i = 0; i < COUNT_OF(UNITS); i++)
         if (span_among(word, UNITS[i].words)) {
             words->unit = &UNITS[i];
+            words->mega = span_is(word, "MJ") || span_is(word, "MW") || span_is(word, "MWh");
             return;
         }
     words->minutes = words->minutes || span_among(word, "min");
@@ -149,6 +150,10 @@ struct trace_column trace_column_of(struct span heading)
     for (struct span word; (word = take_word(&rest, &column.is_numbered)).size;)
         note_word(word, &column, &words);
     column.scale = words.unit ? words.unit->scale : NAN;
+    /* In a heading of capitals alone, MW is milliwatts. */
+    for (size_t i = 0; words.mega && i < heading.size; i++)
+        if (islower((unsigned char)heading.at[i]))
+            column.scale = words.unit->scale * 1e9;
     column.kind = scan_names_run_field(heading) ? TRACE_RUN_FIELD : kind_of(&column, &words);
     if (!heading.size)
         column.kind = TRACE_OTHER;
