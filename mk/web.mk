@@ -5,7 +5,7 @@ WEB_TEST_PACKAGES := chromium chromium-driver python3-selenium
 test-web: setup-test
 	@$(INSTALL_PACKAGES) $(WEB_TEST_PACKAGES)
 	@$(MAKE) -s $(PARALLEL) all
-	JOULEBOOK_BUILD=$(BUILD) PYTHONPATH=tests/api $(PYTHON) -m pytest -q tests/web
+	JOULEBOOK_BUILD=$(BUILD) PYTHONPATH=tests:tests/api $(PYTHON) -m pytest -q tests/web
 
 # A Node that is not Debian's does not look where Debian keeps ESLint's modules.
 lint-web:

@@ -43,12 +43,24 @@ function signOut() {
 }
 
 function showBar(me, current) {
-  const sections = me ? ['Runs', 'Models', 'Compare', 'Metrics', 'Jobs', mayWrite(me) && 'Upload', me.name && 'Tokens'] : [];
-  fill(document.getElementById('sections'), sections.filter(Boolean).map((name) =>
-    h('a', {href: address(`/${name.toLowerCase()}`), 'aria-current': name === current && 'page'}, name)));
-  fill(document.getElementById('account'), me && (me.name
-    ? [h('span', `${me.name} (${me.role})`), h('button.small', {onclick: signOut}, 'Sign out')]
-    : h('button.small', {onclick: () => go(address('/sign-in'))}, 'Sign in')));
+  const sections = me
+    ? ['Runs', 'Models', 'Compare', 'Metrics', 'Jobs', mayWrite(me) && 'Upload', me.name && 'Tokens']
+    : [];
+  fill(
+    document.getElementById('sections'),
+    sections
+      .filter(Boolean)
+      .map((name) =>
+        h('a', {href: address(`/${name.toLowerCase()}`), 'aria-current': name === current && 'page'}, name),
+      ),
+  );
+  fill(
+    document.getElementById('account'),
+    me &&
+      (me.name
+        ? [h('span', `${me.name} (${me.role})`), h('button.small', {onclick: signOut}, 'Sign out')]
+        : h('button.small', {onclick: () => go(address('/sign-in'))}, 'Sign in')),
+  );
 }
 
 async function content({path, query}) {
@@ -70,7 +82,9 @@ async function show() {
   takeTokenFromAddress();
   leaveView();
   document.querySelectorAll('dialog').forEach((dialog) => dialog.close());
-  const signal = viewSignal(), place = here(), moved = place.path !== shownPath;
+  const signal = viewSignal(),
+    place = here(),
+    moved = place.path !== shownPath;
   shownPath = place.path;
   main.setAttribute('aria-busy', 'true');
   if (moved) fill(main, loading());
@@ -80,7 +94,9 @@ async function show() {
   const focused = document.activeElement.getAttribute('name');
   fill(main, shown).removeAttribute('aria-busy');
   document.title = [main.querySelector('h1')?.textContent, 'Joulebook'].filter(Boolean).join(' · ');
-  (main.querySelector(focused ? `[name="${CSS.escape(focused)}"]` : '[autofocus]') ?? main).focus({preventScroll: true});
+  (main.querySelector(focused ? `[name="${CSS.escape(focused)}"]` : '[autofocus]') ?? main).focus({
+    preventScroll: true,
+  });
 }
 
 startTheme(document.getElementById('theme'));

@@ -11,7 +11,10 @@ export function here() {
 /** This view's address with some of its query replaced; null removes a name. */
 export function amended(changes, path = here().path) {
   const {query} = here();
-  return address(path, {...Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)])), ...changes});
+  return address(path, {
+    ...Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)])),
+    ...changes,
+  });
 }
 
 export const redraw = () => dispatchEvent(new Event('hashchange'));

@@ -37,9 +37,12 @@ async function request(method, route, query, body, signal) {
     body: body instanceof FormData ? body : JSON.stringify(body),
   }).catch((error) => {
     if (error.name === 'AbortError') throw error;
-    throw new ApiError(0, {message: body instanceof FormData
-      ? 'The upload did not arrive: the server is out of reach, or a file has changed since it was chosen.'
-      : 'The server cannot be reached.'});
+    throw new ApiError(0, {
+      message:
+        body instanceof FormData
+          ? 'The upload did not arrive: the server is out of reach, or a file has changed since it was chosen.'
+          : 'The server cannot be reached.',
+    });
   });
   if (reply.ok) return reply;
   // A proxy's error page is not JSON.

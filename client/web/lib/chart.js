@@ -6,11 +6,16 @@ import {number} from './format.js';
 export const SERIES_COLOURS = 8;
 export const GREY = SERIES_COLOURS - 1;
 
+export const extent = (values) =>
+  values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+
 const styleOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
 const MARKS = {
   points: (colour, size) => ({
-    pointRadius: size > 500 ? 2.5 : 4, backgroundColor: colour + (size > 500 ? '77' : 'bb'), borderWidth: 0,
+    pointRadius: size > 500 ? 2.5 : 4,
+    backgroundColor: colour + (size > 500 ? '77' : 'bb'),
+    borderWidth: 0,
   }),
   crosses: () => ({pointStyle: 'crossRot', pointRadius: 5, borderWidth: 1.5}),
   ring: () => ({pointRadius: 11, pointHoverRadius: 12, borderWidth: 3, hoverBorderWidth: 3, backgroundColor: '#0000'}),
@@ -20,55 +25,74 @@ const MARKS = {
   // A band is filled down to the series before it, its edge.
   edge: () => ({showLine: true, pointRadius: 0, borderWidth: 0}),
   band: (colour) => ({
-    showLine: true, pointRadius: 0, pointStyle: 'rect', borderWidth: 0, fill: '-1', backgroundColor: `${colour}33`,
+    showLine: true,
+    pointRadius: 0,
+    pointStyle: 'rect',
+    borderWidth: 0,
+    fill: '-1',
+    backgroundColor: `${colour}33`,
   }),
 };
 
 function dataset({label, mark = 'points', colour = 0, data}) {
-  const value = styleOf(`--series-${colour}`);
-  return {label, data, clip: mark === 'ring' || mark === 'points' ? 14 : 0, borderColor: value, backgroundColor: value, ...MARKS[mark](value, data.length)};
+  const value = styleOf(`--series-${colour}`),
+    style = MARKS[mark](value, data.length);
+  // A point on the edge of the plot is drawn whole.
+  return {label, data, clip: style.showLine ? 0 : 14, borderColor: value, backgroundColor: value, ...style};
 }
 
-/** Chart.js crowds a logarithmic axis. This keeps 1, 2 and 5 of each decade, or over many decades 1 alone. */
-function logTicks(scale) {
-  const decades = Math.log10(scale.max / scale.min);
-  const kept = decades > 3 ? [1] : [1, 2, 5];
-  if (decades >= 1) scale.ticks = scale.ticks.filter(({value}) => kept.includes(Number(value.toExponential(3).split('e')[0])));
+/** Round values from `min` to `max`: the fewest in each decade that give four ticks. Chart.js's own crowd the axis. */
+function logTicks(min, max) {
+  const first = Math.floor(Math.log10(min)),
+    decades = Math.floor(Math.log10(max)) - first + 1;
+  const within = (multiples) =>
+    Array.from({length: decades}, (_, i) => multiples.map((each) => Number(`${each}e${first + i}`)))
+      .flat()
+      .filter((value) => value >= min && value <= max);
+  const tenths = Array.from({length: 90}, (_, i) => (10 + i) / 10);
+  const choices = [[1], [1, 2, 5], [1, 1.5, 2, 3, 5, 7], tenths.filter((_, i) => i % 5 === 0), tenths].map(within);
+  return choices.find(({length}) => length >= 4) ?? choices.at(-1);
 }
 
 /** Four digits, unless neighbouring ticks would then read the same. */
 const tickText = (value, _, ticks) =>
-  (new Set(ticks.map((tick) => number(tick.value))).size < ticks.length ? String(+value.toPrecision(12)) : number(value));
+  new Set(ticks.map((tick) => number(tick.value))).size < ticks.length ? String(+value.toPrecision(12)) : number(value);
 
-function axis({title, log, labels, ticks, zero, padded, min, max}) {
+function axis({title, log, labels, ticks, zero, padded, min, max}, values) {
   const color = styleOf('--muted');
   const common = {title: {display: true, text: title, color}, grid: {color: styleOf('--line'), borderColor: color}};
   if (labels) return {...common, type: 'category', labels, offset: true, ticks: {color}};
-  const givenTicks = (scale) => {
-    scale.ticks = ticks.map((value) => ({value}));
+  const style = {color, callback: tickText, maxRotation: 0, includeBounds: false, maxTicksLimit: log ? 14 : 9};
+  if (!log) return {...common, type: 'linear', beginAtZero: zero, grace: padded ? '5%' : 0, min, max, ticks: style};
+  const [low, high] = extent(values.filter((value) => value > 0));
+  const afterBuildTicks = (scale) => {
+    scale.ticks = (ticks || logTicks(scale.min, scale.max)).map((value) => ({value}));
   };
   return {
     ...common,
-    type: log ? 'logarithmic' : 'linear',
-    beginAtZero: zero && !log,
-    grace: padded ? '5%' : 0,
-    min,
-    max,
-    afterBuildTicks: (ticks && givenTicks) || (log && logTicks) || undefined,
-    ticks: {color, callback: tickText, maxRotation: 0, includeBounds: false, maxTicksLimit: log || ticks ? 14 : 8},
+    type: 'logarithmic',
+    min: min ?? low / 1.15,
+    max: max ?? high * 1.15,
+    afterBuildTicks,
+    ticks: style,
   };
 }
 
 function configuration({series, x, y, legend = true}) {
+  const along = (side) => series.flatMap(({data}) => data.map((point) => point[side]));
   const pointAt = ([hit]) => hit && series[hit.datasetIndex].data[hit.index];
-  const lines = ({raw}) => [raw.label, `${x.title}: ${x.labels ? raw.x : number(raw.x)}`, `${y.title}: ${number(raw.y)}`];
+  const lines = ({raw}) => [
+    raw.label,
+    `${x.title}: ${x.labels ? raw.x : number(raw.x)}`,
+    `${y.title}: ${number(raw.y)}`,
+  ];
   return {
     type: 'scatter',
     data: {datasets: series.map(dataset)},
     options: {
       animation: false,
       maintainAspectRatio: false,
-      scales: {x: axis(x), y: axis(y)},
+      scales: {x: axis(x, along('x')), y: axis(y, along('y'))},
       onClick: (_, hits) => pointAt(hits)?.href && go(pointAt(hits).href),
       onHover: (_, hits, {canvas}) => canvas.classList.toggle('pointing', Boolean(pointAt(hits)?.href)),
       plugins: {
@@ -112,7 +136,5 @@ export function plot(drawing, size = 'medium') {
   return Object.assign(h(`joulebook-plot.${size}`, h('canvas', {role: 'img', 'aria-label': label})), {drawing});
 }
 
-export const repaintPlots = () => document.querySelectorAll('joulebook-plot').forEach((each) => each.connectedCallback());
-
-export const extent = (values) =>
-  values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+export const repaintPlots = () =>
+  document.querySelectorAll('joulebook-plot').forEach((each) => each.connectedCallback());

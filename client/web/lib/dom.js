@@ -3,7 +3,7 @@
 const present = (child) => child !== null && child !== undefined && child !== false && child !== '';
 const flatten = (children) => children.flat(Infinity).filter(present);
 
-/** h('p.muted', {title: 'x', onclick}, 'text', [more]): the attributes are optional, and absent children are skipped. */
+/** h('p.muted', {title: 'x', onclick}, 'text', [more]): attributes are optional; absent children are skipped. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split('.');
   const element = document.createElement(tag);

@@ -4,36 +4,43 @@ import {known, moment, NONE, number} from './format.js';
 
 export const DOMAINS = {sys: 'System', cpu: 'CPU', mem: 'Memory', gpu: 'GPU'};
 
+/** The domains whose power any of these runs or regions has. */
+export const domainsOf = (runs) => Object.keys(DOMAINS).filter((key) => runs.some((run) => known(run[`power_${key}`])));
+
 const text = (label) => ({label, text: true, format: String});
 const time = (label) => ({label, text: true, format: moment});
 const setting = (label, unit) => ({label, unit, format: String});
 const measured = (label, unit, per) => ({label, unit, per, format: number});
-const byDomain = (prefix, noun, unit, per) => Object.fromEntries(
-  Object.entries(DOMAINS).map(([key, name]) => [`${prefix}_${key}`, measured(`${name} ${noun}`, unit, per)]));
+const byDomain = (prefix, noun, unit, per) =>
+  Object.fromEntries(
+    Object.entries(DOMAINS).map(([key, name]) => [`${prefix}_${key}`, measured(`${name} ${noun}`, unit, per)]),
+  );
 
-export const FIELDS = new Map(Object.entries({
-  application: text('Application'),
-  system: text('System'),
-  version: text('Version'),
-  executable: text('Executable'),
-  input: text('Input'),
-  scenario: text('Scenario'),
-  job_id: text('Job id'),
-  nodes: setting('Nodes'),
-  num_mpi: setting('Ranks'),
-  num_omppn: setting('Threads', 'per rank'),
-  processors: setting('Processors'),
-  frequency: setting('Frequency', 'GHz'),
-  runtime: measured('Runtime', 's'),
-  ...byDomain('power', 'power', 'W', 'node'),
-  ...byDomain('node_energy', 'energy', 'J', 'node'),
-  ...byDomain('job_energy', 'energy', 'J', 'job'),
-  started_at: time('Started'),
-  uploaded_at: time('Uploaded'),
-  owner: text('Owner'),
-  upload: setting('Upload'),
-  visibility: text('Visibility'),
-}));
+export const FIELDS = new Map(
+  Object.entries({
+    application: text('Application'),
+    system: text('System'),
+    version: text('Version'),
+    executable: text('Executable'),
+    input: text('Input'),
+    scenario: text('Scenario'),
+    job_id: text('Job id'),
+    nodes: setting('Nodes'),
+    num_mpi: setting('Ranks'),
+    num_omppn: setting('Threads', 'per rank'),
+    processors: setting('Processors'),
+    frequency: setting('Frequency', 'GHz'),
+    runtime: measured('Runtime', 's'),
+    ...byDomain('power', 'power', 'W', 'node'),
+    ...byDomain('node_energy', 'energy', 'J', 'node'),
+    ...byDomain('job_energy', 'energy', 'J', 'job'),
+    started_at: time('Started'),
+    uploaded_at: time('Uploaded'),
+    owner: text('Owner'),
+    upload: setting('Upload'),
+    visibility: text('Visibility'),
+  }),
+);
 
 /** A field, or else a parameter, metric or expression, whose unit `units` may know. */
 export function describe(name, units) {
@@ -49,6 +56,12 @@ export function describe(name, units) {
 export function title(name, units) {
   const {label, fullUnit} = describe(name, units);
   return fullUnit ? `${label} (${fullUnit})` : label;
+}
+
+/** "CPU power per node", for where the unit stands with the number. */
+export function longLabel(name) {
+  const {label, per} = describe(name);
+  return per ? `${label} per ${per}` : label;
 }
 
 /** Whether the server must be asked for it with `columns=`. */
@@ -85,6 +98,8 @@ export async function vocabulary(runs = []) {
 /** "Ranks 64, Frequency 2.1 GHz" from a configuration, whose parameters may be nested or prefixed. */
 export function configurationText({parameters = {}, ...fields}) {
   const pairs = [...Object.entries(fields), ...Object.entries(parameters).map(([name, x]) => [`param:${name}`, x])];
-  return pairs.filter(([, value]) => known(value))
-    .map(([name, value]) => `${describe(name).label} ${value}${name === 'frequency' ? ' GHz' : ''}`).join(', ');
+  return pairs
+    .filter(([, value]) => known(value))
+    .map(([name, value]) => `${describe(name).label} ${value}${name === 'frequency' ? ' GHz' : ''}`)
+    .join(', ');
 }

@@ -4,7 +4,12 @@ export const NONE = '–';
 
 const rounded = new Intl.NumberFormat('en-US', {maximumSignificantDigits: 4});
 const whole = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
-const PREFIXES = [[1e12, 'T'], [1e9, 'G'], [1e6, 'M'], [1e3, 'k']];
+const PREFIXES = [
+  [1e12, 'T'],
+  [1e9, 'G'],
+  [1e6, 'M'],
+  [1e3, 'k'],
+];
 
 export const known = (value) => value !== null && value !== undefined;
 
@@ -40,6 +45,6 @@ export const change = (value) => signed(value, percent(value));
 
 /** In the reader's time zone. Swedish happens to write dates as ISO 8601 does. */
 export const moment = (text) =>
-  (text ? new Date(text).toLocaleString('sv-SE', {dateStyle: 'short', timeStyle: 'short'}) : NONE);
+  text ? new Date(text).toLocaleString('sv-SE', {dateStyle: 'short', timeStyle: 'short'}) : NONE;
 
 export const sentence = (text) => (/[.?!]$/.test(text) ? text : `${text}.`);

@@ -19,10 +19,14 @@ export const options = (choices, chosen) =>
 export const select = (name, choices, chosen, more = {}) => h('select', {name, ...more}, options(choices, chosen));
 
 export const suggestions = (id, names) =>
-  h('datalist', {id}, names.map(({name, description}) => h('option', {value: name}, description)));
+  h(
+    'datalist',
+    {id},
+    names.map(({name, description}) => h('option', {value: name}, description)),
+  );
 
-export const valuesOf = (form) =>
-  Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim()]));
+export const valuesOf = (element) =>
+  Object.fromEntries([...new FormData(element)].map(([name, value]) => [name, value.trim()]));
 
 /** Calls `submit(values, form)` on Enter or its button. */
 export function form(selector, submit, ...content) {
@@ -37,7 +41,10 @@ export function form(selector, submit, ...content) {
 /** A form that is also submitted by any choice from a list or a box. */
 export function controls(submit, ...content) {
   const element = form('controls', submit, content);
-  element.addEventListener('change', ({target}) => target.matches('select, [type=checkbox]') && element.requestSubmit());
+  element.addEventListener(
+    'change',
+    ({target}) => target.matches('select, [type=checkbox]') && element.requestSubmit(),
+  );
   return element;
 }
 
@@ -63,12 +70,24 @@ export function dialog(title, verb, act, ...content) {
       confirm.disabled = false;
     }
   };
-  const element = openDialog(title, form('stack', submit, h('h2', title), content, problem,
-    h('div.row.end', h('button', {type: 'button', onclick: () => element.close()}, 'Cancel'), confirm)));
+  const element = openDialog(
+    title,
+    form(
+      'stack',
+      submit,
+      h('h2', title),
+      content,
+      problem,
+      h('div.row.end', h('button', {type: 'button', onclick: () => element.close()}, 'Cancel'), confirm),
+    ),
+  );
 }
 
 export function tell(title, ...content) {
-  openDialog(title, h('form.stack', {method: 'dialog'}, h('h2', title), content, h('div.row.end', h('button', 'Close'))));
+  openDialog(
+    title,
+    h('form.stack', {method: 'dialog'}, h('h2', title), content, h('div.row.end', h('button', 'Close'))),
+  );
 }
 
 /** A button that cannot be pressed twice at once, and reports its failure. */

@@ -27,11 +27,19 @@ export function warnings(list) {
 }
 
 export const tile = (label, value, ...more) =>
-  h('div.tile', h('span.muted', label), h('strong', value), more.map((line) => line && h('span.note', line)));
+  h(
+    'div.tile',
+    h('span.muted', label),
+    h('strong', value),
+    more.map((line) => line && h('span.note', line)),
+  );
 
 /** From [term, text] pairs. */
-export const facts = (pairs) => h('dl.facts', pairs.map(([term, text]) =>
-  h('div', {class: text.length > 40 && 'long'}, h('dt', term), h('dd', text))));
+export const facts = (pairs) =>
+  h(
+    'dl.facts',
+    pairs.map(([term, text]) => h('div', {class: text.length > 40 && 'long'}, h('dt', term), h('dd', text))),
+  );
 
 function span(from, to, tone) {
   const part = h(`span.${tone}`);
@@ -53,7 +61,7 @@ export function swing(share, tone) {
 /** For time, power and energy, where less is better. */
 export const toneOfChange = (value) => (value < 0 && 'good') || (value > 0 && 'bad') || 'plain';
 
-export const unfinished = ({status}) => status === 'queued' || status === 'running';
+export const unfinished = (job) => job.status === 'queued' || job.status === 'running';
 
 export function status(job) {
   const tone = {done: 'good', failed: 'bad', cancelled: 'plain'}[job.status];
@@ -64,10 +72,13 @@ export function failure(error) {
   if (error.name === 'AbortError') return null;
   if (!(error instanceof ApiError)) reportError(error);
   const passing = error.status === 0 || error.status >= 500;
-  return notice('bad', h('p', sentence(error.message)),
+  return notice(
+    'bad',
+    h('p', sentence(error.message)),
     error.status >= 500 && error.requestId && note(`The server's log has it as request ${error.requestId}.`),
-    (passing || error.status === 401) && h('button.small', {type: 'button', onclick: redraw},
-      passing ? 'Load the page again' : 'Sign in again'));
+    (passing || error.status === 401) &&
+      h('button.small', {type: 'button', onclick: redraw}, passing ? 'Load the page again' : 'Sign in again'),
+  );
 }
 
 export const loading = () => h('p.loading', {role: 'status'}, 'Loading…');
@@ -93,13 +104,16 @@ export function copyable(text) {
   const block = h('pre', text);
   const onclick = async ({target}) => {
     getSelection().selectAllChildren(block);
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(text).then(
+      () => true,
+      () => false,
+    );
     target.textContent = copied ? 'Copied' : 'Press Ctrl+C';
   };
   return h('div.copyable', block, h('button.small', {type: 'button', onclick}, 'Copy'));
 }
 
-const shellQuoted = (text) => `'${text.replaceAll('\'', '\'\\\'\'')}'`;
+const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** The token is named and not shown, since the page may be on a projector. */
 export const curlLine = (options, url) =>

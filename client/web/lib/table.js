@@ -5,12 +5,24 @@ import {count} from './format.js';
 
 /** A column is {label, cell(row)} and optionally its `unit`, a `kind` (number, prose, wide, fit) and `sort`. */
 export function table(label, columns, rows, rowClass = () => null) {
-  const head = (column) => h('th', {scope: 'col', class: column.kind, 'aria-sort': column.sort},
-    column.label, column.unit && h('small', column.unit));
-  const line = (row) => h('tr', {class: rowClass(row)},
-    columns.map((column) => h('td', {class: column.kind}, column.cell(row))));
-  return h('div.scroll', {role: 'region', 'aria-label': label, tabindex: 0},
-    h('table', h('thead', h('tr', columns.map(head))), h('tbody', rows.map(line))));
+  const head = (column) =>
+    h(
+      'th',
+      {scope: 'col', class: column.kind, 'aria-sort': column.sort},
+      column.label,
+      column.unit && h('small', column.unit),
+    );
+  const line = (row) =>
+    h(
+      'tr',
+      {class: rowClass(row)},
+      columns.map((column) => h('td', {class: column.kind}, column.cell(row))),
+    );
+  return h(
+    'div.scroll',
+    {role: 'region', 'aria-label': label, tabindex: 0},
+    h('table', h('thead', h('tr', columns.map(head))), h('tbody', rows.map(line))),
+  );
 }
 
 export const column = (label, cell, kind) => ({label, cell, kind});
@@ -30,9 +42,12 @@ export function pager({items, next_cursor: cursor}) {
   const next = cursor && amended({cursor, skipped: skipped + items.length});
   if (next) earlierPages.set(next, amended({}));
   const link = (name, href) => (href ? h('a.button', {href, name}, name) : h('button', {disabled: true}, name));
-  return h('nav.row.end', {'aria-label': 'Pages'},
+  return h(
+    'nav.row.end',
+    {'aria-label': 'Pages'},
     items.length > 0 && h('span.muted', `Rows ${count(skipped + 1)} to ${count(skipped + items.length)}`),
     link('First', query.has('cursor') && amended(FIRST_PAGE)),
     link('Previous', earlierPages.get(amended({}))),
-    link('Next', next));
+    link('Next', next),
+  );
 }

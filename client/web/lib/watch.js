@@ -7,7 +7,8 @@ const INTERVAL_MS = 500;
 
 /** Shows `draw(state)`, and reads the state again for as long as `busy(state)` holds and the view is open. */
 export function watch(first, read, busy, draw) {
-  const element = h('div.stack', draw(first)), signal = viewSignal();
+  const element = h('div.stack', draw(first)),
+    signal = viewSignal();
   const follow = async (state) => {
     while (busy(state)) {
       await new Promise((resolve) => setTimeout(resolve, INTERVAL_MS));

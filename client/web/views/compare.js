@@ -2,68 +2,112 @@
 import {address, go} from '../lib/address.js';
 import {ask, get} from '../lib/api.js';
 import {h} from '../lib/dom.js';
-import {configurationText, describe, FIELDS, textOf, title} from '../lib/fields.js';
-import {change, known, NONE, number, plural, quantity} from '../lib/format.js';
+import {configurationText, describe, FIELDS, longLabel, textOf, title} from '../lib/fields.js';
+import {change, count, known, NONE, plural, quantity} from '../lib/format.js';
 import {controls, field, input} from '../lib/forms.js';
 import {badge, card, empty, heading, note, runLink, slot, swing, toneOfChange, warnings} from '../lib/parts.js';
 import {column, numbers, table} from '../lib/table.js';
 
 const sideOf = (text) => (/^\d[\d\s,]*$/.test(text) ? text.match(/\d+/g).map(Number) : {where: text});
 
-/** Rows are [label, change, unit]. `judged` colours a fall as good, which suits costs and not rates. */
-function changes(label, rows, reply, judged) {
-  const most = rows.reduce((largest, [, each]) => Math.max(largest, Math.abs(each.change_percent ?? 0)), 10);
-  const tone = ({change_percent: value, significant}) => (significant === false && 'plain') || (judged ? toneOfChange(value) : 'info');
-  const mean = (side) => numbers(side.toUpperCase(), reply[side].run_count > 1 && 'mean', ([, each, unit]) => [
-    unit ? quantity(each[side]?.mean, unit) : number(each[side]?.mean),
-    judged === 'whole' && each[side] && each[side].count < reply[side].run_count
-      && h('small', `${each[side].count} of ${plural(reply[side].run_count, 'run')}`),
+/** A row is {name, unit, counts} and a change as the API gives it. `counts` are the runs that each side could have. */
+const rowsOf = (profile, group, label) =>
+  Object.entries(profile[group]).map(([key, each]) => ({
+    ...each,
+    ...label(key),
+    counts: {a: profile.a.run_count, b: profile.b.run_count},
+  }));
+
+const costRows = (profile, part) =>
+  rowsOf(profile, 'changes', (key) => ({
+    name: part ? [part, h('small', longLabel(key))] : longLabel(key),
+    unit: describe(key).unit,
+  }));
+
+const meanColumn = (side, reply) =>
+  numbers(side.toUpperCase(), reply[side].run_count > 1 && 'mean', (row) => [
+    quantity(row[side]?.mean, row.unit),
+    row[side]?.count < row.counts[side] &&
+      h('small', `${count(row[side].count)} of ${plural(row.counts[side], 'run')}`),
   ]);
-  const repeated = rows.some(([, {significant}]) => known(significant));
-  return table(label, [
-    column(label, ([name]) => name, 'prose'), mean('a'), mean('b'),
-    numbers('Change', 'A to B', ([, each]) => change(each.change_percent)),
-    column('', ([, each]) => swing(each.change_percent / Math.min(most, 100), tone(each)), 'wide'),
-    ...repeated ? [
-      numbers(`${100 * reply.confidence}% interval`, null, ([, {low, high}]) => (known(low) ? `${change(low)} to ${change(high)}` : NONE)),
-      column('', ([, {significant}]) => known(significant) && badge(significant ? 'beyond noise' : 'within noise', significant ? 'info' : 'plain')),
-    ] : [],
-  ], rows);
+
+const noiseColumns = ({confidence}) => [
+  numbers(`${100 * confidence}% interval`, null, ({low, high}) =>
+    known(low) ? `${change(low)} to ${change(high)}` : NONE,
+  ),
+  column(
+    '',
+    ({significant}) => known(significant) && (significant ? badge('beyond noise') : badge('within noise', 'plain')),
+  ),
+];
+
+/** A fall is coloured as good only for costs, which are the rows that have a unit. */
+function changes(label, rows, reply) {
+  const most = rows.reduce((largest, row) => Math.max(largest, Math.abs(row.change_percent ?? 0)), 10);
+  const tone = (row) =>
+    (row.significant === false && 'plain') || (row.unit ? toneOfChange(row.change_percent) : 'info');
+  return table(
+    label,
+    [
+      column(label, ({name}) => name, 'prose'),
+      meanColumn('a', reply),
+      meanColumn('b', reply),
+      numbers('Change', 'A to B', (row) => change(row.change_percent)),
+      column('', (row) => swing(row.change_percent / most, tone(row)), 'wide'),
+      ...(rows.some(({significant}) => known(significant)) ? noiseColumns(reply) : []),
+    ],
+    rows,
+  );
 }
-
-const costRows = (profile) => Object.entries(profile.changes).map(([name, each]) => {
-  const {label, unit, per} = describe(name);
-  return [per ? `${label} per ${per}` : label, each, unit];
-});
-
-const partRows = (profiles, nameOf) => profiles.flatMap((profile) =>
-  costRows(profile).map(([label, ...rest]) => [[nameOf(profile), h('small', label)], ...rest]));
 
 async function differences(ids) {
   const runs = await Promise.all(ids.map((id) => get(`/runs/${id}`)));
-  const fields = [...FIELDS].filter(([name, {per}]) => !per && !/^(runtime|upload)/.test(name))
+  const fields = [...FIELDS]
+    .filter(([name, {per}]) => !per && !/^(runtime|upload)/.test(name))
     .map(([name]) => [title(name), ...runs.map((run) => textOf(run, name))]);
-  const named = (group, noun) => [...new Set(runs.flatMap((run) => Object.keys(run[group])))]
-    .map((name) => [`${noun} ${name}`, ...runs.map((run) => (Object.hasOwn(run[group], name) ? run[group][name] : NONE))]);
+  const named = (group, noun) =>
+    [...new Set(runs.flatMap((run) => Object.keys(run[group])))].map((name) => [
+      `${noun} ${name}`,
+      ...runs.map((run) => (Object.hasOwn(run[group], name) ? run[group][name] : NONE)),
+    ]);
   const rows = [...fields, ...named('parameters', 'Parameter'), ...named('tags', 'Tag')].filter(([, a, b]) => a !== b);
-  return card('What differs in their configuration', rows.length === 0 ? note('Nothing: they are repeats.') : table('Differences', [
-    column('Field', ([name]) => name),
-    ...ids.map((id, side) => column(['AB'[side], ': ', runLink(id, `run ${id}`)], (row) => row[side + 1], 'prose')),
-  ], rows));
+  return card(
+    'What differs in their configuration',
+    rows.length === 0
+      ? note('Nothing.')
+      : table(
+          'Differences',
+          [
+            column('Field', ([name]) => name),
+            ...ids.map((id, side) =>
+              column(['AB'[side], ': ', runLink(id, `run ${id}`)], (row) => row[side + 1], 'prose'),
+            ),
+          ],
+          rows,
+        ),
+  );
 }
 
 async function comparison(a, b) {
   const reply = await ask('/compare', {a, b});
-  const size = ({run_count: runs, excluded_count: left}) => plural(runs, 'run') + (left ? ` (and ${left} excluded, left out)` : '');
-  const section = (name, label, rows, judged) => rows.length > 0 && card(name, changes(label, rows, reply, judged));
-  const rates = Object.entries(reply.rates).map(([name, each]) => [h('code', name), each])
-    .sort(([, x], [, y]) => Math.abs(y.change_percent ?? 0) - Math.abs(x.change_percent ?? 0));
+  const size = ({run_count: runs, excluded_count: left}) =>
+    plural(runs, 'run') + (left ? ` (and ${left} excluded, left out)` : '');
+  const section = (name, label, rows) => rows.length > 0 && card(name, changes(label, rows, reply));
+  const rates = rowsOf(reply, 'rates', (key) => ({name: h('code', key)})).sort(
+    (x, y) => Math.abs(y.change_percent ?? 0) - Math.abs(x.change_percent ?? 0),
+  );
+  const workloads = reply.configurations.flatMap((each) => costRows(each, configurationText(each.configuration)));
+  const regions = reply.regions.flatMap((each) =>
+    costRows(each, each.parent ? `${each.name} in ${each.parent}` : each.name),
+  );
   return [
     warnings(reply.warnings),
-    a.length === 1 && b.length === 1 ? await differences([...a, ...b]) : h('p', `A is ${size(reply.a)}; B is ${size(reply.b)}.`),
-    section('Time, power and energy', 'Quantity', costRows(reply), 'whole'),
-    section('By configuration', 'Configuration', partRows(reply.configurations, (each) => configurationText(each.configuration)), 'part'),
-    section('By region', 'Region', partRows(reply.regions, ({name, parent}) => (parent ? `${name} in ${parent}` : name)), 'part'),
+    a.length === 1 && b.length === 1
+      ? await differences([...a, ...b])
+      : h('p', `A is ${size(reply.a)}; B is ${size(reply.b)}.`),
+    section('Time, power and energy', 'Quantity', costRows(reply)),
+    section('By configuration', 'Configuration', workloads),
+    section('By region', 'Region', regions),
     section('Counters, in events per cycle', 'Event', rates),
   ];
 }
@@ -73,11 +117,18 @@ export function compareView({query}) {
   const side = (name, value, placeholder, autofocus) =>
     field(name.toUpperCase(), input(name, value, {placeholder, autofocus, required: true, class: 'mono'}), 'wide');
   return [
-    heading('Compare', 'A side is a run\'s id, several ids, or an expression. With repeats, a change gets an interval.'),
-    h('section.card', controls((values) => go(address('/compare', values)),
-      side('a', a, '12, 13, 14', !a), side('b', b, 'application == \'lulesh\' and version == \'1.1\'', Boolean(a) && !b),
-      h('button.primary', {name: 'compare'}, 'Compare'))),
-    a && b ? slot(() => comparison(sideOf(a), sideOf(b)))
+    heading('Compare', "A side is a run's id, several ids, or an expression. With repeats, a change gets an interval."),
+    h(
+      'section.card',
+      controls(
+        (values) => go(address('/compare', values)),
+        side('a', a, '12, 13, 14', !a),
+        side('b', b, "application == 'lulesh' and version == '1.1'", Boolean(a) && !b),
+        h('button.primary', {name: 'compare'}, 'Compare'),
+      ),
+    ),
+    a && b
+      ? slot(() => comparison(sideOf(a), sideOf(b)))
       : empty('Choose both sides', h('p', 'Or tick two ', h('a', {href: address('/runs')}, 'runs'), ' in the table.')),
   ];
 }

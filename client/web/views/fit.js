@@ -9,18 +9,21 @@ const KINDS = {
   auto: {
     label: 'Counter model',
     request: {kind: 'counters'},
-    hint: 'Predicts runtime and power from a run\'s counters, and ranks them. Blends the methods that do best on held-out runs.',
+    hint:
+      "Predicts runtime and power from a run's counters, and ranks them. " +
+      'Blends the methods that do best on held-out runs.',
   },
   mummi: {
-    label: 'Counter model, by MuMMI\'s method',
+    label: "Counter model, by MuMMI's method",
     request: {kind: 'counters', method: 'mummi'},
     hint: 'One linear equation for each target, with non-negative coefficients, as MuMMI fits it.',
   },
   scaling: {
     label: 'Scaling model',
     request: {kind: 'scaling'},
-    hint: 'Predicts from ranks, threads, frequency and parameters alone, and recommends a configuration. '
-      + 'Takes runs of one application on one system.',
+    hint:
+      'Predicts from ranks, threads, frequency and parameters alone, and recommends a configuration. ' +
+      'Takes runs of one application on one system.',
   },
 };
 
@@ -42,11 +45,26 @@ export function fitDialog(source, what, name) {
     });
     go(address(`/models/${model.id}`));
   };
-  dialog(`Fit a model to ${what}`, 'Fit', order,
+  dialog(
+    `Fit a model to ${what}`,
+    'Fit',
+    order,
     field('Name (optional)', input('name', name)),
-    field('Kind', select('kind', Object.entries(KINDS).map(([key, {label}]) => [key, label]), 'auto', {onchange})),
+    field(
+      'Kind',
+      select(
+        'kind',
+        Object.entries(KINDS).map(([key, {label}]) => [key, label]),
+        'auto',
+        {onchange},
+      ),
+    ),
     hint,
-    h('div.controls', field('Region', input('region', '', {placeholder: 'The whole run'}), 'wide'),
-      field('Most counters', most, 'wide')),
-    note('Excluded runs are left out.'));
+    h(
+      'div.controls',
+      field('Region', input('region', '', {placeholder: 'The whole run'}), 'wide'),
+      field('Most counters', most, 'wide'),
+    ),
+    note('Excluded runs are left out.'),
+  );
 }

@@ -17,32 +17,56 @@ export function cancelButton(id) {
   return button;
 }
 
-const work = (job) => (job.model
-  ? h('a', {href: address(`/models/${job.model}`), name: `model ${job.model}`}, `Fit model ${job.model}`)
-  : `Freeze training set ${job.training_set}`);
+const work = (job) =>
+  job.model
+    ? h('a', {href: address(`/models/${job.model}`), name: `model ${job.model}`}, `Fit model ${job.model}`)
+    : `Freeze training set ${job.training_set}`;
 
-const took = ({started_at: from, ended_at: to}) => (from && to ? quantity((new Date(to) - new Date(from)) / 1000, 's') : NONE);
+const took = ({started_at: from, ended_at: to}) =>
+  from && to ? quantity((new Date(to) - new Date(from)) / 1000, 's') : NONE;
 
-const list = (page, me) => (page.items.length === 0
-  ? empty('No jobs', h('p', 'Fitting a model makes two: one freezes its runs, and one fits.'))
-  : [table('Jobs', [
-    column('Job', ({id}) => id),
-    column('Work', work),
-    column('Status', status),
-    column('Owner', ({owner}) => owner),
-    column('Ordered', (job) => moment(job.created_at)),
-    numbers('Took', null, took),
-    numbers('Attempts', null, ({attempts}) => attempts),
-    column('', (job) => (unfinished(job) ? mayChange(me, job) && cancelButton(job.id) : job.error?.message), 'prose'),
-  ], page.items), pager(page)]);
+const list = (page, me) =>
+  page.items.length === 0
+    ? empty('No jobs', h('p', 'Fitting a model makes two: one freezes its runs, and one fits.'))
+    : [
+        table(
+          'Jobs',
+          [
+            column('Job', ({id}) => id),
+            column('Work', work),
+            column('Status', status),
+            column('Owner', ({owner}) => owner),
+            column('Ordered', (job) => moment(job.created_at)),
+            numbers('Took', null, took),
+            numbers('Attempts', null, ({attempts}) => attempts),
+            column(
+              '',
+              (job) => (unfinished(job) ? mayChange(me, job) && cancelButton(job.id) : job.error?.message),
+              'prose',
+            ),
+          ],
+          page.items,
+        ),
+        pager(page),
+      ];
 
 export async function jobsView({query, me}) {
-  const read = () => get('/jobs', {order: 'newest', limit: 50, status: query.get('status'), cursor: query.get('cursor')});
+  const read = () =>
+    get('/jobs', {order: 'newest', limit: 50, status: query.get('status'), cursor: query.get('cursor')});
   return [
     heading('Jobs', 'The workers take them oldest first.'),
-    h('section.card',
-      controls((values) => go(address('/jobs', values)),
-        field('Status', select('status', [['', 'Any'], ...STATES.map((name) => [name, name])], query.get('status')))),
-      watch(await read(), read, ({items}) => items.some(unfinished), (page) => list(page, me))),
+    h(
+      'section.card',
+      controls(
+        (values) => go(address('/jobs', values)),
+        field('Status', select('status', [['', 'Any'], ...STATES.map((name) => [name, name])], query.get('status'))),
+      ),
+      watch(
+        await read(),
+        read,
+        ({items}) => items.some(unfinished),
+        (page) => list(page, me),
+      ),
+    ),
   ];
 }

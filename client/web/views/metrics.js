@@ -12,13 +12,20 @@ async function results(search, cursor) {
   if (page.items.length === 0) return empty('No metric matches', h('p', 'Try fewer words, or all catalogues.'));
   const groupLink = (group) => h('a.badge.info', {href: address('/metrics', {catalog: search.catalog, group})}, group);
   const formula = ({expression, scale}) => h('code', scale === 1 ? expression : `${scale} * (${expression})`);
-  return [table('Metrics', [
-    column('Metric', ({name, description}) => [h('code', h('strong', name)), h('small', description)], 'prose'),
-    column('Formula', formula, 'prose'),
-    column('Unit', ({unit}) => unit),
-    column('Catalogue', ({catalog}) => catalog),
-    column('Groups', ({groups}) => h('div.row', groups.map(groupLink))),
-  ], page.items), pager(page)];
+  return [
+    table(
+      'Metrics',
+      [
+        column('Metric', ({name, description}) => [h('code', h('strong', name)), h('small', description)], 'prose'),
+        column('Formula', formula, 'prose'),
+        column('Unit', ({unit}) => unit),
+        column('Catalogue', ({catalog}) => catalog),
+        column('Groups', ({groups}) => h('div.row', groups.map(groupLink))),
+      ],
+      page.items,
+    ),
+    pager(page),
+  ];
 }
 
 export async function metricsView({query}) {
@@ -26,12 +33,20 @@ export async function metricsView({query}) {
   const catalogs = (await getAll('/catalogs')).map(({name, metric_count: size}) => [name, `${name} (${count(size)})`]);
   return [
     heading('Metrics', 'Any of these can filter the runs, be a column of their table, or be an axis of their plot.'),
-    h('section.card',
-      controls((values) => go(address('/metrics', values)),
-        field('Words in the name, description or group', input('q', search.q, {type: 'search', placeholder: 'cache miss'}), 'wide'),
+    h(
+      'section.card',
+      controls(
+        (values) => go(address('/metrics', values)),
+        field(
+          'Words in the name, description or group',
+          input('q', search.q, {type: 'search', placeholder: 'cache miss'}),
+          'wide',
+        ),
         field('Catalogue', select('catalog', [['', 'All catalogues'], ...catalogs], search.catalog), 'medium'),
         field('Group', input('group', search.group), 'medium'),
-        h('button', {name: 'search'}, 'Search')),
-      slot(() => results(search, query.get('cursor')))),
+        h('button', {name: 'search'}, 'Search'),
+      ),
+      slot(() => results(search, query.get('cursor'))),
+    ),
   ];
 }

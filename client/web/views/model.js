@@ -16,30 +16,54 @@ import {whatIf} from './model_what_if.js';
 import {modelKind, modelName} from './models.js';
 
 function origin(model) {
-  const selected = model.select && Object.entries(model.select).map(([name, value]) => (name === 'where' ? value : `${name} ${value}`));
-  const runs = [model.run_count ? plural(model.run_count, 'run') : 'runs', selected ? `(${selected.join(', ')})` : 'chosen by id'];
-  return [modelKind(model), model.region && `region ${model.region}`, runs.join(' '), `${model.owner}, ${moment(model.created_at)}`]
-    .filter(Boolean).join(' · ');
+  const selected =
+    model.select &&
+    Object.entries(model.select).map(([name, value]) => (name === 'where' ? value : `${name} ${value}`));
+  const runs = [
+    model.run_count ? plural(model.run_count, 'run') : 'runs',
+    selected ? `(${selected.join(', ')})` : 'chosen by id',
+  ];
+  return [
+    modelKind(model),
+    model.region && `region ${model.region}`,
+    runs.join(' '),
+    `${model.owner}, ${moment(model.created_at)}`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 function actions(model, me) {
   const route = `/models/${model.id}`;
   const refit = async () => go(address(`/models/${(await change('POST', `${route}/refit`, {})).id}`));
-  const remove = () => dialog(`Delete ${modelName(model)}`, 'Delete',
-    () => change('DELETE', route).then(() => go(address('/models'))), h('p', 'Its runs and its training set stay.'));
+  const remove = () =>
+    dialog(
+      `Delete ${modelName(model)}`,
+      'Delete',
+      () => change('DELETE', route).then(() => go(address('/models'))),
+      h('p', 'Its runs and its training set stay.'),
+    );
   return [
     model.status === 'done' && [
       action('Model JSON', () => download(`model-${model.id}.json`, `${route}/export`)),
-      action('Training CSV', () => download(`training-set-${model.training_set}.csv`, `/training-sets/${model.training_set}`, {format: 'csv'})),
+      action('Training CSV', () =>
+        download(`training-set-${model.training_set}.csv`, `/training-sets/${model.training_set}`, {format: 'csv'}),
+      ),
       action('Held-out CSV', () => download(`model-${model.id}-held-out.csv`, `${route}/held-out`, {format: 'csv'})),
     ],
-    !unfinished(model) && [mayWrite(me) && action('Refit', refit), mayChange(me, model) && action('Delete…', remove, 'button.danger')],
+    !unfinished(model) && [
+      mayWrite(me) && action('Refit', refit),
+      mayChange(me, model) && action('Delete…', remove, 'button.danger'),
+    ],
   ];
 }
 
-const progress = (model, me) => card(model.status === 'queued' ? 'Waiting for its runs and a worker' : 'Fitting and validating',
-  h('progress', {'aria-label': 'Progress of the fit', value: model.status === 'running' && model.progress}),
-  h('div.row.apart', status(model), mayChange(me, model) && cancelButton(model.job)));
+const progress = (model, me) =>
+  card(
+    model.status === 'queued' ? 'Waiting for its runs and a worker' : 'Fitting and validating',
+    h('progress', {'aria-label': 'Progress of the fit', value: model.status === 'running' && model.progress}),
+    h('div.row.apart', status(model), mayChange(me, model) && cancelButton(model.job)),
+  );
 
 function body(model, {query, me}) {
   if (unfinished(model)) return progress(model, me);
@@ -47,7 +71,7 @@ function body(model, {query, me}) {
   if (model.status === 'failed') return notice('bad', h('strong', 'The fit failed: '), sentence(model.error.message));
   const quality = slot(() => accuracy(model));
   return [
-    model.stale && notice('warn', 'Its runs have changed since it was fitted. Refit makes a model of today\'s runs.'),
+    model.stale && notice('warn', "Its runs have changed since it was fitted. Refit makes a model of today's runs."),
     warnings(model.warnings),
     model.kind === 'scaling'
       ? [curves(model, query), recommendation(model, query), quality]
@@ -57,6 +81,10 @@ function body(model, {query, me}) {
 
 export async function modelView(context) {
   const first = await get(`/models/${context.id}`);
-  return watch(first, () => get(`/models/${first.id}`), unfinished,
-    (model) => [heading(modelName(model), origin(model), actions(model, context.me)), body(model, context)]);
+  return watch(
+    first,
+    () => get(`/models/${first.id}`),
+    unfinished,
+    (model) => [heading(modelName(model), origin(model), actions(model, context.me)), body(model, context)],
+  );
 }

@@ -9,61 +9,114 @@ import {badge, bar, note} from '../lib/parts.js';
 import {lacksSkill} from './models.js';
 
 const LOG_FROM_RATIO = 30;
+const TERMS_OPEN_MAX = 8;
 
 function errors({mape, baseline_mape: baseline}, weak) {
   const most = Math.max(mape, baseline);
-  return h('div.errors',
-    h('span', 'Model'), bar(mape / most, weak ? 'warn' : 'info'), h('strong', percent(mape)),
-    h('span.muted', 'Baseline'), bar(baseline / most, 'plain'), h('span.muted', percent(baseline)));
+  return h(
+    'div.errors',
+    h('span', 'Model'),
+    bar(mape / most, weak ? 'warn' : 'info'),
+    h('strong', percent(mape)),
+    h('span.muted', 'Baseline'),
+    bar(baseline / most, 'plain'),
+    h('span.muted', percent(baseline)),
+  );
 }
 
 function scatter(name, items) {
-  const data = items.map(({run, measured, predicted}) => ({x: measured, y: predicted, label: `Run ${run}`, href: address(`/runs/${run}`)}));
-  const [low, high] = extent(data.flatMap(({x, y}) => [x, y])), log = low > 0 && high / low > LOG_FROM_RATIO;
+  const data = items.map(({run, measured, predicted}) => ({
+    x: measured,
+    y: predicted,
+    label: `Run ${run}`,
+    href: address(`/runs/${run}`),
+  }));
+  const [low, high] = extent(data.flatMap(({x, y}) => [x, y])),
+    log = low > 0 && high / low > LOG_FROM_RATIO;
   const margin = 0.06 * (high - low || high);
-  const [min, max] = log ? [low / 1.3, high * 1.3] : [low < 0 ? low - margin : Math.max(low - margin, 0), high + margin];
+  const [min, max] = log
+    ? [low / 1.3, high * 1.3]
+    : [low < 0 ? low - margin : Math.max(low - margin, 0), high + margin];
   const axis = (word) => ({title: `${word} (${describe(name).fullUnit})`, log, min, max});
-  const diagonal = {mark: 'dashes', colour: GREY, data: [{x: min, y: min}, {x: max, y: max}]};
+  const diagonal = {
+    mark: 'dashes',
+    colour: GREY,
+    data: [
+      {x: min, y: min},
+      {x: max, y: max},
+    ],
+  };
   return plot({x: axis('Measured'), y: axis('Predicted'), series: [{data}, diagonal], legend: false}, 'square');
 }
 
 /** A line for each term; a sign inside brackets, as in an exponent, does not start one. */
-const formula = (text) => h('pre.formula', text.replace(/ ([+-]) (?![^(]*\))/g, '\n  $1 '));
+function formula(text) {
+  const terms = text.split(/ (?=[+-] (?![^(]*\)))/),
+    block = h('pre.formula', terms.join('\n  '));
+  return terms.length > TERMS_OPEN_MAX
+    ? h('details', h('summary', `A formula of ${terms.length} terms`), block)
+    : block;
+}
 
 /** Method auto predicts with a blend. Its formula is one member, and must not borrow the blend's error. */
 function formulaRemark({candidates, formula_candidate: shown}) {
   const member = candidates?.find(({name}) => name === shown);
   if (!member || member.weight === 1) return null;
-  const blend = candidates.filter(({weight}) => weight > 0).sort((a, b) => b.weight - a.weight)
+  const blend = candidates
+    .filter(({weight}) => weight > 0)
+    .sort((a, b) => b.weight - a.weight)
     .map(({name, weight}) => `${name} ${Math.round(100 * weight)}%`);
-  return h('details', h('summary', `This formula alone is ${percent(member.mape)} off.`),
-    note(`Predictions and the error above come from a blend of methods: ${blend.join(', ')}.`));
+  return h(
+    'details',
+    h('summary', `This formula alone is ${percent(member.mape)} off.`),
+    note(`Predictions and the error above come from a blend of methods: ${blend.join(', ')}.`),
+  );
 }
 
 function targetCard(model, name, heldOut) {
-  const target = model.targets[name], {error} = target, weak = lacksSkill(model, name);
+  const target = model.targets[name],
+    {error} = target,
+    weak = lacksSkill(model, name);
   const items = heldOut.filter((item) => item.target === name && known(item.predicted));
-  return h('section.card.target',
+  return h(
+    'section.card.target',
     h('div.row.apart', h('h3', describe(name).label), weak && badge('no better than a constant', 'warn')),
     errors(error, weak),
     items.length > 0 && scatter(name, items),
-    items.length < target.run_count && note(`The plot shows ${count(items.length)} of ${plural(target.run_count, 'run')}.`),
-    target.run_count < model.run_count && note(`Fitted to ${count(target.run_count)} of the ${plural(model.run_count, 'run')}.`),
+    items.length < target.run_count &&
+      note(`The plot shows ${count(items.length)} of ${plural(target.run_count, 'run')}.`),
+    target.run_count < model.run_count &&
+      note(`Fitted to ${count(target.run_count)} of the ${plural(model.run_count, 'run')}.`),
     formula(target.formula),
     formulaRemark(target),
-    known(error.mape_without_runtime) && note(`Given no runtime, the model is ${percent(error.mape_without_runtime)} off.`),
+    known(error.mape_without_runtime) &&
+      note(`Given no runtime, the model is ${percent(error.mape_without_runtime)} off.`),
     error.extrapolation?.map(({parameter, from, mape}) =>
-      note(`${describe(parameter).label} beyond ${from}, from the smaller values alone: ${percent(mape)} off.`)));
+      note(`${describe(parameter).label} beyond ${from}, from the smaller values alone: ${percent(mape)} off.`),
+    ),
+  );
 }
 
 export async function accuracy(model) {
   const {items} = await get(`/models/${model.id}/held-out`);
   const ways = new Set(Object.values(model.targets).map(({error}) => error.validation));
   return [
-    h('div', h('h2', 'Accuracy on runs held out of the fit'),
-      note(`Mean absolute percentage error, with ${[...ways].join('; ')}. The baseline predicts the mean.`)),
-    h('div.targets', Object.keys(model.targets).map((name) => targetCard(model, name, items))),
-    model.kind === 'counters' && note('In formulas a counter is its rate per cycle, or per nanosecond with /ns; '
-      + 'f is the frequency in GHz, and nruntime is seconds per cycle.'),
+    h(
+      'div',
+      h('h2', 'Accuracy on runs held out of the fit'),
+      note(
+        `Mean absolute percentage error, with ${[...ways].join('; ')}. The baseline predicts the mean`,
+        model.kind === 'counters' && model.targets.runtime ? ' (for runtime, the mean time per cycle).' : '.',
+      ),
+    ),
+    h(
+      'div.targets',
+      Object.keys(model.targets).map((name) => targetCard(model, name, items)),
+    ),
+    model.kind === 'counters' &&
+      note(
+        'In formulas a counter is its rate per cycle, or per nanosecond with /ns; ' +
+          'f is the frequency in GHz, and nruntime is seconds per cycle.',
+      ),
   ];
 }

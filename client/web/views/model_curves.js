@@ -3,7 +3,7 @@ import {remember} from '../lib/address.js';
 import {ask} from '../lib/api.js';
 import {plot} from '../lib/chart.js';
 import {h} from '../lib/dom.js';
-import {configurationText, describe, title} from '../lib/fields.js';
+import {configurationText, describe, longLabel, title} from '../lib/fields.js';
 import {count, plural, quantity} from '../lib/format.js';
 import {checkbox, controls, field, numberInput, select, suggestions, valuesOf} from '../lib/forms.js';
 import {card, note, slot, tile, warnings} from '../lib/parts.js';
@@ -18,22 +18,34 @@ export const interval = ({low, high}, unit) => `${quantity(low, unit)} to ${quan
 
 function runOf(configuration) {
   const entries = Object.entries(configuration);
-  const parameters = entries.filter(([name]) => isParameter(name)).map(([name, value]) => [name.slice('param:'.length), value]);
-  return {...Object.fromEntries(entries.filter(([name]) => !isParameter(name))), parameters: Object.fromEntries(parameters)};
+  const parameters = entries
+    .filter(([name]) => isParameter(name))
+    .map(([name, value]) => [name.slice('param:'.length), value]);
+  return {
+    ...Object.fromEntries(entries.filter(([name]) => !isParameter(name))),
+    parameters: Object.fromEntries(parameters),
+  };
 }
 
 /** From the smallest measured value to some way past the largest, and as far as the value asked for. */
 function grid({name, values}, asked) {
-  const first = values[0], last = values.at(-1), whole = !isParameter(name) && name !== 'frequency';
-  const from = Math.min(first, asked), to = Math.max(last + (last - first) * (whole ? 0.5 : 0.25), asked);
-  const steps = Array.from({length: STEPS + 1}, (_, i) => (from > 0 ? from * (to / from) ** (i / STEPS) : from + (to - from) * i / STEPS));
+  const first = values[0],
+    last = values.at(-1),
+    whole = !isParameter(name) && name !== 'frequency';
+  const from = Math.min(first, asked),
+    to = Math.max(last + (last - first) * (whole ? 0.5 : 0.25), asked);
+  const steps = Array.from({length: STEPS + 1}, (_, i) =>
+    from > 0 ? from * (to / from) ** (i / STEPS) : from + ((to - from) * i) / STEPS,
+  );
   return [...new Set([...(whole ? steps.map(Math.round) : steps), first, last, asked])].sort((a, b) => a - b);
 }
 
 function curve(model, name, {variable, configuration, log}, xs, predictions) {
-  const {points, configuration_count: total} = model.targets[name], along = variable.name;
+  const {points, configuration_count: total} = model.targets[name],
+    along = variable.name;
   const measured = points.filter((point) =>
-    Object.entries(configuration).every(([other, value]) => other === along || point.configuration[other] === value));
+    Object.entries(configuration).every(([other, value]) => other === along || point.configuration[other] === value),
+  );
   const line = (part) => xs.map((x, i) => ({x, y: predictions[i][name][part]}));
   const beyond = predictions.map((each) => each.warnings.some(({code}) => code === 'extrapolation'));
   const only = (keep) => line('value').map((point, i) => (keep(i) ? point : {x: point.x, y: null}));
@@ -45,47 +57,91 @@ function curve(model, name, {variable, configuration, log}, xs, predictions) {
     {mark: 'edge', data: line('low')},
     {label: '90% interval', mark: 'band', data: line('high')},
   ];
-  const logX = log && xs[0] > 0, ticks = logX && variable.values.length <= MEASURED_TICKS_MAX && variable.values;
-  return h('figure',
-    plot({x: {title: title(along), log: logX, ticks, min: xs[0], max: xs.at(-1)}, y: {title: title(name), log: log && name === 'runtime'}, series}),
-    note(`Points: ${count(measured.length)} of ${plural(total, 'measured configuration')}, with repeats as their median.`,
-      points.length < total && ` The model keeps only ${count(points.length)} for plotting.`));
+  const logX = log && xs[0] > 0,
+    ticks = logX && variable.values.length <= MEASURED_TICKS_MAX && variable.values;
+  return h(
+    'figure',
+    plot({
+      x: {title: title(along), log: logX, ticks, min: xs[0], max: xs.at(-1)},
+      y: {title: title(name), log: log && name === 'runtime'},
+      series,
+    }),
+    note(
+      `Points: ${count(measured.length)} of ${plural(total, 'measured configuration')}, with repeats as their median.`,
+      points.length < total && ` The model keeps only ${count(points.length)} for plotting.`,
+    ),
+  );
 }
 
 async function prediction(model, values) {
   const configuration = Object.fromEntries(model.parameters.map(({name}) => [name, Number(values[name])]));
   const variable = model.parameters.find(({name}) => name === values.along) ?? model.parameters[0];
-  const predict = async (configurations) => (await ask(`/models/${model.id}/predict`, configurations.map(runOf))).predictions;
+  const predict = async (configurations) =>
+    (await ask(`/models/${model.id}/predict`, configurations.map(runOf))).predictions;
   const [asked] = await predict([configuration]);
   const xs = grid(variable, configuration[variable.name]);
   const predictions = await predict(xs.map((x) => ({...configuration, [variable.name]: x})));
   const names = Object.keys(model.targets);
   return [
-    h('div.tiles.sunken', names.map((name) => {
-      const {label, unit, per} = describe(name);
-      return tile(per ? `${label} per ${per}` : label, quantity(asked[name].value, unit), `90%: ${interval(asked[name], unit)}`);
-    })),
+    h(
+      'div.tiles.sunken',
+      names.map((name) => {
+        const {unit} = describe(name);
+        return tile(longLabel(name), quantity(asked[name].value, unit), `90%: ${interval(asked[name], unit)}`);
+      }),
+    ),
     warnings(asked.warnings),
-    h('div.halves', names.map((name) => curve(model, name, {variable, configuration, log: Boolean(values.log)}, xs, predictions))),
+    h(
+      'div.halves',
+      names.map((name) => curve(model, name, {variable, configuration, log: Boolean(values.log)}, xs, predictions)),
+    ),
   ];
 }
 
 export function curves(model, query) {
-  const result = slot(), [first] = model.parameters;
+  const result = slot(),
+    [first] = model.parameters;
   const submit = (values) => {
     remember({log: null, ...values});
     result.load(() => prediction(model, values));
   };
-  const form = controls(submit,
+  const form = controls(
+    submit,
     model.parameters.map(({name, values}, index) => [
-      field(title(name), numberInput(name, query.get(name) ?? values.at(-1), {list: `values-${index}`, required: true}), 'short'),
-      suggestions(`values-${index}`, values.map((value) => ({name: value}))),
+      field(
+        title(name),
+        numberInput(name, query.get(name) ?? values.at(-1), {list: `values-${index}`, required: true}),
+        'short',
+      ),
+      suggestions(
+        `values-${index}`,
+        values.map((value) => ({name: value})),
+      ),
     ]),
     h('button.primary', 'Predict'),
-    model.parameters.length > 1 && field('Curve along', select('along', model.parameters.map(({name}) => [name, describe(name).label]), query.get('along'))),
-    checkbox('Logarithmic axes', 'log', query.has(first.name) ? query.has('log') : first.values.at(-1) >= LOG_FROM_RATIO * first.values[0]));
+    model.parameters.length > 1 &&
+      field(
+        'Curve along',
+        select(
+          'along',
+          model.parameters.map(({name}) => [name, describe(name).label]),
+          query.get('along'),
+        ),
+      ),
+    checkbox(
+      'Logarithmic axes',
+      'log',
+      query.has(first.name) ? query.has('log') : first.values.at(-1) >= LOG_FROM_RATIO * first.values[0],
+    ),
+  );
   result.load(() => prediction(model, valuesOf(form)));
-  const fixed = configurationText(model.fixed), tied = model.tied.map(({name}) => describe(name).label).join(', ');
-  return card('Prediction', form,
-    (fixed || tied) && note(fixed && `The same in every run: ${fixed}. `, tied && `In step with the variables: ${tied}.`), result);
+  const fixed = configurationText(model.fixed),
+    tied = model.tied.map(({name}) => describe(name).label).join(', ');
+  return card(
+    'Prediction',
+    form,
+    (fixed || tied) &&
+      note(fixed && `The same in every run: ${fixed}. `, tied && `In step with the variables: ${tied}.`),
+    result,
+  );
 }

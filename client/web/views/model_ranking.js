@@ -31,13 +31,27 @@ export function ranking(model) {
   if (total === 0) return card('Counter ranking', note('No counter matters to this model.'));
   const columns = [
     column('Counter', counterCell),
-    ...Object.keys(model.targets).map((name) => column(describe(name).label, ({effects}) => effectCell(effects[name]), 'even')),
+    ...Object.keys(model.targets).map((name) =>
+      column(describe(name).label, ({effects}) => effectCell(effects[name]), 'even'),
+    ),
   ];
   const showAll = () => fill(rows, table('Counter ranking', columns, model.ranking)).firstChild.focus();
-  const rows = h('div.stack', table('Counter ranking', columns, leaders(model, ROWS_AT_FIRST)),
-    total > ROWS_AT_FIRST && h('div.row.apart', note(`The ${ROWS_AT_FIRST} of ${total} with the largest share in any target.`),
-      h('button.small', {onclick: showAll}, 'Show all')));
-  return card('Counter ranking', rows,
-    note('A bar is the counter\'s share in that target. A figure is how the prediction changes as its rate goes from '
-      + 'the 10th to the 90th percentile of the training runs.'));
+  const rows = h(
+    'div.stack',
+    table('Counter ranking', columns, leaders(model, ROWS_AT_FIRST)),
+    total > ROWS_AT_FIRST &&
+      h(
+        'div.row.apart',
+        note(`The ${ROWS_AT_FIRST} of ${total} with the largest share in any target.`),
+        h('button.small', {onclick: showAll}, 'Show all'),
+      ),
+  );
+  return card(
+    'Counter ranking',
+    rows,
+    note(
+      "A bar is the counter's share in that target. A figure is how the prediction changes as its rate goes from " +
+        'the 10th to the 90th percentile of the training runs.',
+    ),
+  );
 }

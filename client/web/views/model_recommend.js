@@ -10,15 +10,24 @@ import {badge, card, note, notice, slot, warnings} from '../lib/parts.js';
 import {column, numbers, table} from '../lib/table.js';
 import {interval, isParameter} from './model_curves.js';
 
-const OBJECTIVES = [['energy', 'Least energy'], ['runtime', 'Least time'], ['edp', 'Least energy × time'], ['ed2p', 'Least energy × time²']];
+const OBJECTIVES = [
+  ['energy', 'Least energy'],
+  ['runtime', 'Least time'],
+  ['edp', 'Least energy × time'],
+  ['ed2p', 'Least energy × time²'],
+];
 const NUMBER = '-?(\\d+\\.?\\d*|\\.\\d+)([eE][+\\-]?\\d+)?';
 const NUMBER_LIST = `\\s*${NUMBER}(,?\\s+${NUMBER})*\\s*`;
 
 const keyOf = (item) => JSON.stringify(item.configuration);
 
 function requestOf(values) {
-  const prefixed = (prefix, read) => Object.fromEntries(Object.entries(values)
-    .filter(([name, text]) => name.startsWith(prefix) && text).map(([name, text]) => [name.slice(prefix.length), read(text)]));
+  const prefixed = (prefix, read) =>
+    Object.fromEntries(
+      Object.entries(values)
+        .filter(([name, text]) => name.startsWith(prefix) && text)
+        .map(([name, text]) => [name.slice(prefix.length), read(text)]),
+    );
   return {
     objective: values.objective,
     candidates: prefixed('try:', (text) => text.split(/,?\s+/).map(Number)),
@@ -27,8 +36,14 @@ function requestOf(values) {
 }
 
 function front(reply, nameOf, energyTitle) {
-  const points = (items) => items.map((item) => ({x: item.prediction.runtime.value, y: item.prediction.energy.value, label: nameOf(item)}));
-  const others = (reply.candidates ?? []).map((item) => ({x: item.runtime, y: item.energy, label: nameOf(item), feasible: item.feasible}));
+  const points = (items) =>
+    items.map((item) => ({x: item.prediction.runtime.value, y: item.prediction.energy.value, label: nameOf(item)}));
+  const others = (reply.candidates ?? []).map((item) => ({
+    x: item.runtime,
+    y: item.energy,
+    label: nameOf(item),
+    feasible: item.feasible,
+  }));
   const series = [
     {label: 'Recommended', mark: 'ring', colour: 2, data: points([reply.best])},
     {label: 'Front', mark: 'front', data: points(reply.pareto)},
@@ -36,57 +51,117 @@ function front(reply, nameOf, energyTitle) {
     {label: 'Other candidates', colour: GREY, data: others.filter(({feasible}) => feasible)},
     {label: 'Over a limit', mark: 'crosses', colour: GREY, data: others.filter(({feasible}) => !feasible)},
   ].filter(({data}) => data.length > 0);
-  const drawn = new Set([...reply.pareto, ...reply.rivals, ...reply.candidates ?? []].map(keyOf)).size;
-  return h('figure', plot({x: {title: 'Predicted runtime (s)', padded: true}, y: {title: `Predicted ${energyTitle} (J)`, padded: true}, series}),
-    note(`${count(drawn)} of ${plural(reply.candidate_count, 'candidate')}. On the front, no other is both faster and cheaper.`));
+  const drawn = new Set([...reply.pareto, ...reply.rivals, ...(reply.candidates ?? [])].map(keyOf)).size;
+  return h(
+    'figure',
+    plot({
+      x: {title: 'Predicted runtime (s)', padded: true},
+      y: {title: `Predicted ${energyTitle} (J)`, padded: true},
+      series,
+    }),
+    note(
+      `${count(drawn)} of ${plural(reply.candidate_count, 'candidate')}. On the front, no other is both faster and cheaper.`,
+    ),
+  );
 }
 
 function shortlist(reply, nameOf, energyTitle) {
-  const all = [...new Map([reply.best, reply.fastest, ...reply.pareto, ...reply.rivals].map((item) => [keyOf(item), item])).values()];
-  const estimate = (name, unit) => ({prediction}) => [quantity(prediction[name].value, unit), h('small', interval(prediction[name], unit))];
+  const all = [
+    ...new Map(
+      [reply.best, reply.fastest, ...reply.pareto, ...reply.rivals].map((item) => [keyOf(item), item]),
+    ).values(),
+  ];
+  const estimate =
+    (name, unit) =>
+    ({prediction}) => [quantity(prediction[name].value, unit), h('small', interval(prediction[name], unit))];
   const marks = (item) => [
     keyOf(item) === keyOf(reply.best) && badge('best', 'good'),
     keyOf(item) === keyOf(reply.fastest) && badge('fastest'),
     item.prediction.warnings.map(({code, message}) => badge(code, 'warn', message)),
   ];
-  return h('div.shortlist', table('Best candidates', [
-    column('Configuration', (item) => [nameOf(item), marks(item)], 'prose'),
-    numbers('Runtime', 'with 90% interval', estimate('runtime', 's')),
-    ...reply.best.prediction.energy ? [numbers('Energy', energyTitle.replace('energy ', ''), estimate('energy', 'J'))] : [],
-  ], all));
+  return h(
+    'div.shortlist',
+    table(
+      'Best candidates',
+      [
+        column('Configuration', (item) => [nameOf(item), marks(item)], 'prose'),
+        numbers('Runtime', 'with 90% interval', estimate('runtime', 's')),
+        ...(reply.best.prediction.energy
+          ? [numbers('Energy', energyTitle.replace('energy ', ''), estimate('energy', 'J'))]
+          : []),
+      ],
+      all,
+    ),
+    reply.rival_count > reply.rivals.length &&
+      note(`Lists ${reply.rivals.length} of the ${count(reply.rival_count)} that are too close to tell.`),
+  );
 }
 
 async function advice(model, values) {
   const reply = await ask(`/models/${model.id}/recommend`, requestOf(values));
-  const nameOf = ({configuration}) => configurationText(Object.fromEntries(model.parameters.map(({name}) => [name, configuration[name]])));
+  const nameOf = ({configuration}) =>
+    configurationText(Object.fromEntries(model.parameters.map(({name}) => [name, configuration[name]])));
   if (!reply.best)
-    return [notice('warn', h('strong', 'No candidate meets the limits.'), reply.nearest && ` The nearest is ${nameOf(reply.nearest)}.`), warnings(reply.warnings)];
-  const {energy_percent: saved, slowdown_percent: slower} = reply.saving, energyTitle = `energy per ${reply.energy_scope}`;
+    return [
+      notice(
+        'warn',
+        h('strong', 'No candidate meets the limits.'),
+        reply.nearest && ` The nearest is ${nameOf(reply.nearest)}.`,
+      ),
+      warnings(reply.warnings),
+    ];
+  const {energy_percent: saved, slowdown_percent: slower} = reply.saving,
+    energyTitle = `energy per ${reply.energy_scope}`;
   return [
-    notice('good', h('strong', `${nameOf(reply.best)}. `),
-      known(saved) && slower > 0 ? `${percent(saved)} less energy than the fastest, for ${percent(slower)} more time.` : 'It is the fastest within the limits.',
+    notice(
+      'good',
+      h('strong', `${nameOf(reply.best)}. `),
+      known(saved) && slower > 0
+        ? `${percent(saved)} less energy than the fastest, for ${percent(slower)} more time.`
+        : 'It is the fastest within the limits.',
       reply.rival_count > 0 && ` The intervals cannot tell ${plural(reply.rival_count, 'other')} from it.`,
-      reply.domain && ` Energy counts ${reply.domain.replace(/[a-z]+/g, (key) => DOMAINS[key] ?? key)} power.`),
+      reply.domain && ` Energy counts ${reply.domain.replace(/[a-z]+/g, (key) => DOMAINS[key] ?? key)} power.`,
+    ),
     warnings([...reply.warnings, ...reply.best.prediction.warnings]),
-    h('div.halves.ragged', reply.best.prediction.energy && front(reply, nameOf, energyTitle), shortlist(reply, nameOf, energyTitle)),
+    h(
+      'div.halves.ragged',
+      reply.best.prediction.energy && front(reply, nameOf, energyTitle),
+      shortlist(reply, nameOf, energyTitle),
+    ),
   ];
 }
 
 export function recommendation(model, query) {
   if (!model.targets.runtime) return card('Recommendation', note('This needs a model that predicts runtime.'));
-  const result = slot(), targets = Object.keys(model.targets);
+  const result = slot(),
+    targets = Object.keys(model.targets);
   const submit = (values) => {
     remember(values);
     result.load(() => advice(model, values));
   };
   // A parameter usually sets the problem's size, and the smallest problem would always win.
-  const candidates = ({name, values}) => field(`${describe(name).label} to try`,
-    input(`try:${name}`, query.get(`try:${name}`) ?? (isParameter(name) ? values.at(-1) : ''),
-      {placeholder: 'All measured', pattern: NUMBER_LIST, title: 'Numbers with spaces between them, such as 8 16 32'}), 'medium');
-  const limit = (name) => field(`${title(name)} at most`, numberInput(`limit:${name}`, query.get(`limit:${name}`), {min: 0, placeholder: 'No limit'}));
-  const form = controls(submit,
+  const candidates = ({name, values}) =>
+    field(
+      `${describe(name).label} to try`,
+      input(`try:${name}`, query.get(`try:${name}`) ?? (isParameter(name) ? values.at(-1) : ''), {
+        placeholder: 'All measured',
+        pattern: NUMBER_LIST,
+        title: 'Numbers with spaces between them, such as 8 16 32',
+      }),
+      'medium',
+    );
+  const limit = (name) =>
+    field(
+      `${title(name)} at most`,
+      numberInput(`limit:${name}`, query.get(`limit:${name}`), {min: 0, placeholder: 'No limit'}),
+    );
+  const form = controls(
+    submit,
     field('Goal', select('objective', targets.length > 1 ? OBJECTIVES : [OBJECTIVES[1]], query.get('objective'))),
-    model.parameters.map(candidates), targets.map(limit), h('button.primary', 'Recommend'));
+    model.parameters.map(candidates),
+    targets.map(limit),
+    h('button.primary', 'Recommend'),
+  );
   result.load(() => advice(model, valuesOf(form)));
   return card('Recommendation', form, result);
 }

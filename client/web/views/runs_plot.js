@@ -12,15 +12,16 @@ import {countRuns, noMatch, selectionOf, selectionPage} from './runs_selection.j
 const POINTS_MAX = 3000;
 const GROUPINGS = ['application', 'system', 'version', 'input', 'nodes', 'num_mpi', 'num_omppn', 'frequency', 'owner'];
 
-const narrowed = (selection, condition) =>
-  ({...selection, where: selection.where ? `(${selection.where}) and ${condition}` : condition});
+const narrowed = (selection, condition) => ({
+  ...selection,
+  where: selection.where ? `(${selection.where}) and ${condition}` : condition,
+});
 
 const has = (name) => `has(${name.startsWith('tag:') ? `tag:${quoted(name.slice('tag:'.length))}` : name})`;
 
 /** Runs are uploaded in sweeps, and a stride that shared a factor with a sweep's length would skip whole settings. */
 function primeFrom(least) {
-  for (let divisor = 2; divisor * divisor <= least; divisor++)
-    if (least % divisor === 0) return primeFrom(least + 1);
+  for (let divisor = 2; divisor * divisor <= least; divisor++) if (least % divisor === 0) return primeFrom(least + 1);
   return least;
 }
 
@@ -42,16 +43,20 @@ async function sample(selection, names) {
   const plottable = narrowed(selection, names.map(has).join(' and '));
   const complete = await countRuns(plottable);
   // The margin keeps an uneven spread of ids from filling the plot before the last runs are reached.
-  const stride = complete > POINTS_MAX ? primeFrom(Math.ceil(1.1 * complete / POINTS_MAX)) : 1;
+  const stride = complete > POINTS_MAX ? primeFrom(Math.ceil((1.1 * complete) / POINTS_MAX)) : 1;
   const runs = await fetchRuns(stride > 1 ? narrowed(plottable, `id % ${stride} == 0`) : plottable, columns);
   return {runs, total, complete, stride};
 }
 
 function seriesOf(runs, {x, y, by}) {
   const coordinate = (run, name) => (describe(name).text ? textOf(run, name) : valueOf(run, name));
-  const points = (some) => some.map((run) => ({
-    x: coordinate(run, x), y: coordinate(run, y), label: `Run ${run.id}, ${run.application}`, href: address(`/runs/${run.id}`),
-  }));
+  const points = (some) =>
+    some.map((run) => ({
+      x: coordinate(run, x),
+      y: coordinate(run, y),
+      label: `Run ${run.id}, ${run.application}`,
+      href: address(`/runs/${run.id}`),
+    }));
   const groups = new Map();
   for (const run of runs.filter(({excluded}) => !known(excluded))) {
     const key = by ? textOf(run, by) : 'Runs';
@@ -71,10 +76,14 @@ function seriesOf(runs, {x, y, by}) {
 
 function caption({runs, total, complete, stride}, drawn) {
   if (drawn === total) return note(`All ${plural(total, 'selected run')}. Click a point to open its run.`);
-  return notice('info', h('strong', `Showing ${count(drawn)} of ${plural(total, 'selected run')}.`),
+  return notice(
+    'info',
+    h('strong', `Showing ${count(drawn)} of ${plural(total, 'selected run')}.`),
     complete < total && ` ${count(total - complete)} lack one of the two values.`,
-    stride > 1 && ` This is a sample, of ids that are multiples of ${count(stride)}; narrow the selection to see every run.`,
-    drawn < runs.length && ` ${count(runs.length - drawn)} are not above 0, which a logarithmic axis cannot show.`);
+    stride > 1 &&
+      ` This is a sample, of ids that are multiples of ${count(stride)}; narrow the selection to see every run.`,
+    drawn < runs.length && ` ${count(runs.length - drawn)} are not above 0, which a logarithmic axis cannot show.`,
+  );
 }
 
 async function drawing(selection, choice, words) {
@@ -109,14 +118,24 @@ export async function plotView(context) {
   const words = vocabulary(items);
   const axisField = (label, side) =>
     field(label, input(side, choice[side], {list: 'names', class: 'mono', required: true}), 'wide');
-  const form = controls((values) => go(amended({log_x: null, log_y: null, ...values})),
-    axisField('Across: a field, metric or expression', 'x'), checkbox('Log', 'log_x', Boolean(choice.log_x)),
-    axisField('Up', 'y'), checkbox('Log', 'log_y', Boolean(choice.log_y)),
-    field('Colour by', select('by', [...GROUPINGS.map((name) => [name, describe(name).label]), ['none', 'Nothing']], choice.by)),
-    h('button', {name: 'draw'}, 'Draw'));
-  return selectionPage(context, [form, slot(async () => {
-    const fields = [...FIELDS.keys()].map((name) => ({name, description: title(name)}));
-    form.append(suggestions('names', [...fields, ...(await words).names]));
-    return drawing(selection, {...choice, by: GROUPINGS.includes(choice.by) && choice.by}, words);
-  })]);
+  const form = controls(
+    (values) => go(amended({log_x: null, log_y: null, ...values})),
+    axisField('Across: a field, metric or expression', 'x'),
+    checkbox('Log', 'log_x', Boolean(choice.log_x)),
+    axisField('Up', 'y'),
+    checkbox('Log', 'log_y', Boolean(choice.log_y)),
+    field(
+      'Colour by',
+      select('by', [...GROUPINGS.map((name) => [name, describe(name).label]), ['none', 'Nothing']], choice.by),
+    ),
+    h('button', {name: 'draw'}, 'Draw'),
+  );
+  return selectionPage(context, [
+    form,
+    slot(async () => {
+      const fields = [...FIELDS.keys()].map((name) => ({name, description: title(name)}));
+      form.append(suggestions('names', [...fields, ...(await words).names]));
+      return drawing(selection, {...choice, by: GROUPINGS.includes(choice.by) && choice.by}, words);
+    }),
+  ]);
 }

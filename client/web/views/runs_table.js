@@ -13,8 +13,21 @@ import {exportDialog, noMatch, selectionOf, selectionPage} from './runs_selectio
 import {welcome} from './upload.js';
 
 const PAGE_SIZE = 50;
-const USUAL_COLUMNS = ['application', 'system', 'version', 'input', 'nodes', 'num_mpi', 'num_omppn', 'frequency',
-  'runtime', 'power_sys', 'power_cpu', 'power_mem', 'power_gpu'];
+const USUAL_COLUMNS = [
+  'application',
+  'system',
+  'version',
+  'input',
+  'nodes',
+  'num_mpi',
+  'num_omppn',
+  'frequency',
+  'runtime',
+  'power_sys',
+  'power_cpu',
+  'power_mem',
+  'power_gpu',
+];
 
 const ticked = new Set();
 
@@ -39,31 +52,45 @@ const marks = (run) => [
 ];
 
 function tickActions(me, clear) {
-  const ids = [...ticked].sort((a, b) => a - b), what = plural(ids.length, 'ticked run');
-  return ids.length > 0 && [
-    h('strong', what),
-    mayWrite(me) && h('button.small.primary', {onclick: () => fitDialog({runs: ids}, what)}, 'Fit ticked…'),
-    ids.length === 2 && h('a.button.small', {href: address('/compare', {a: ids[0], b: ids[1]})}, 'Compare'),
-    h('button.small', {onclick: () => exportDialog({ids: ids.join(',')}, what)}, 'Export ticked…'),
-    h('button.small', {onclick: clear}, 'Untick all'),
-  ];
+  const ids = [...ticked].sort((a, b) => a - b),
+    what = plural(ids.length, 'ticked run');
+  return (
+    ids.length > 0 && [
+      h('strong', what),
+      mayWrite(me) && h('button.small.primary', {onclick: () => fitDialog({runs: ids}, what)}, 'Fit ticked…'),
+      ids.length === 2 && h('a.button.small', {href: address('/compare', {a: ids[0], b: ids[1]})}, 'Compare'),
+      h('button.small', {onclick: () => exportDialog({ids: ids.join(',')}, what)}, 'Export ticked…'),
+      h('button.small', {onclick: clear}, 'Untick all'),
+    ]
+  );
 }
 
 function tickColumn(runs, me, actions) {
-  const box = (label, ids) => h('input', {type: 'checkbox', 'aria-label': label, onchange: ({target}) => {
-    ids.forEach((id) => (target.checked ? ticked.add(id) : ticked.delete(id)));
-    update();
-  }});
-  const all = box('Tick the runs on this page', runs.map(({id}) => id));
+  const box = (label, ids) =>
+    h('input', {
+      type: 'checkbox',
+      'aria-label': label,
+      onchange: ({target}) => {
+        ids.forEach((id) => (target.checked ? ticked.add(id) : ticked.delete(id)));
+        update();
+      },
+    });
+  const all = box(
+    'Tick the runs on this page',
+    runs.map(({id}) => id),
+  );
   const boxes = new Map(runs.map(({id}) => [id, box(`Tick run ${id}`, [id])]));
   function update() {
     for (const [id, each] of boxes) each.checked = ticked.has(id);
     all.checked = runs.every(({id}) => ticked.has(id));
     all.indeterminate = !all.checked && runs.some(({id}) => ticked.has(id));
-    fill(actions, tickActions(me, () => {
-      ticked.clear();
-      update();
-    }));
+    fill(
+      actions,
+      tickActions(me, () => {
+        ticked.clear();
+        update();
+      }),
+    );
   }
   update();
   return {label: all, kind: 'fit', cell: ({id}) => boxes.get(id)};
@@ -77,18 +104,30 @@ async function columnsDialog(shown, runs) {
     await get('/runs', {limit: 1, columns: column.filter(computed).join(',')});
     go(amended({column}));
   };
-  dialog('Columns', 'Show', apply,
-    h('div.choices', [...new Set([...FIELDS.keys(), ...tags, ...shown])].map((name) =>
-      checkbox(title(name), 'column', shown.includes(name), name))),
-    field('Add a metric, counter, parameter or expression',
-      input('added', '', {list: 'names', class: 'mono', placeholder: 'PAPI_L2_TCM / PAPI_TOT_CYC'})),
-    suggestions('names', names));
+  dialog(
+    'Columns',
+    'Show',
+    apply,
+    h(
+      'div.choices',
+      [...new Set([...FIELDS.keys(), ...tags, ...shown])].map((name) =>
+        checkbox(title(name), 'column', shown.includes(name), name),
+      ),
+    ),
+    field(
+      'Add a metric, counter, parameter or expression',
+      input('added', '', {list: 'names', class: 'mono', placeholder: 'PAPI_L2_TCM / PAPI_TOT_CYC'}),
+    ),
+    suggestions('names', names),
+  );
 }
 
 export async function runsView(context) {
   const {query, me} = context;
-  const selection = selectionOf(query), sort = query.get('sort') ?? '-id';
-  const chosen = query.getAll('column'), columns = chosen.filter(computed);
+  const selection = selectionOf(query),
+    sort = query.get('sort') ?? '-id';
+  const chosen = query.getAll('column'),
+    columns = chosen.filter(computed);
   let page, units;
   try {
     [page, {units}] = await Promise.all([
@@ -98,15 +137,24 @@ export async function runsView(context) {
   } catch (error) {
     return selectionPage(context, failure(error));
   }
-  if (page.items.length === 0)
-    return query.toString() ? selectionPage(context, [noMatch(), pager(page)]) : welcome(me);
+  if (page.items.length === 0) return query.toString() ? selectionPage(context, [noMatch(), pager(page)]) : welcome(me);
 
-  const shown = chosen.length > 0 ? chosen : usualColumns(page.items), actions = h('div.row');
-  const runs = table('Runs', [
-    tickColumn(page.items, me, actions),
-    sortable({label: 'Run', cell: (run) => [runLink(run.id), marks(run)]}, 'id', sort),
-    ...shown.map((name) => sortable(runColumn(name, units), name, sort)),
-  ], page.items, (run) => known(run.excluded) && 'muted');
-  const tools = h('div.row', actions, action('Columns…', () => columnsDialog(shown, page.items), 'button.small'));
+  const shown = chosen.length > 0 ? chosen : usualColumns(page.items),
+    actions = h('div.row');
+  const runs = table(
+    'Runs',
+    [
+      tickColumn(page.items, me, actions),
+      sortable({label: 'Run', cell: (run) => [runLink(run.id), marks(run)]}, 'id', sort),
+      ...shown.map((name) => sortable(runColumn(name, units), name, sort)),
+    ],
+    page.items,
+    (run) => known(run.excluded) && 'muted',
+  );
+  const tools = h(
+    'div.row',
+    actions,
+    action('Columns…', () => columnsDialog(shown, page.items), 'button.small'),
+  );
   return selectionPage(context, [runs, pager(page)], {columns, tools});
 }

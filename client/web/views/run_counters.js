@@ -1,0 +1,132 @@
+// A run's regions, and the counters and derived metrics of the whole run or of the region that the address names.
+import {amended, go} from '../lib/address.js';
+import {getAll} from '../lib/api.js';
+import {h} from '../lib/dom.js';
+import {DOMAINS, domainsOf} from '../lib/fields.js';
+import {count, known, number, plural, quantity} from '../lib/format.js';
+import {field, select} from '../lib/forms.js';
+import {bar, card, note, slot} from '../lib/parts.js';
+import {column, numbers, table} from '../lib/table.js';
+
+const SCOPES = {total: 'all ranks together', per_node: 'one node', per_processor: 'one processor'};
+const MODES = {user: 'user time only', all: 'user and kernel time'};
+
+const rate = (counts, name) =>
+  known(counts[name]) && counts.PAPI_TOT_CYC > 0 ? counts[name] / counts.PAPI_TOT_CYC : null;
+
+function regions(run, chosen) {
+  const longest = run.regions.reduce((most, {runtime}) => Math.max(most, runtime ?? 0), run.runtime ?? 0);
+  const link = ({name, parent}, text = name) =>
+    h('a', {href: amended({region: name, parent}), name: `region ${name} ${parent}`}, text);
+  const powerColumn = (key) => numbers(`${DOMAINS[key]} power`, 'W/node', (region) => number(region[`power_${key}`]));
+  return card(
+    'Regions',
+    table(
+      'Regions',
+      [
+        column('Region', (region) => [link(region), region.parent && h('small', `in ${region.parent}`)], 'prose'),
+        numbers('Calls', null, ({calls}) => count(calls)),
+        numbers('Runtime', 's', ({runtime}) => number(runtime)),
+        column('', ({runtime}) => bar(runtime / longest), 'wide'),
+        ...domainsOf(run.regions).map(powerColumn),
+        numbers('Cycles', null, (region) => count(region.counters.PAPI_TOT_CYC)),
+        numbers('Instructions', 'per cycle', (region) => number(rate(region.counters, 'PAPI_TOT_INS'))),
+      ],
+      run.regions,
+      (region) => region === chosen && 'chosen',
+    ),
+    note(
+      chosen
+        ? link({name: null, parent: null}, 'Back to the whole run')
+        : 'Choose a region to see its counters and metrics below.',
+    ),
+  );
+}
+
+async function counters(run, region) {
+  const counts = (region ?? run).counters,
+    names = Object.keys(counts),
+    normalized = !region && run.normalized;
+  if (names.length === 0)
+    return note(`No counters were measured for ${region ? 'this region' : 'the run as a whole'}.`);
+  const descriptions = new Map((await getAll('/counters')).map(({name, description}) => [name, description]));
+  const covered = [SCOPES[run.counter_scope], MODES[run.counter_mode]].filter(Boolean).join(', ');
+  return [
+    note(
+      covered && `Counts cover ${covered}. `,
+      !counts.PAPI_TOT_CYC && 'Without PAPI_TOT_CYC there are no rates.',
+      normalized && `Cycles per processor (scaling_factor): ${number(normalized.scaling_factor)}.`,
+      known(normalized?.nruntime) && ` Time per cycle (nruntime): ${quantity(normalized.nruntime, 's')}.`,
+    ),
+    table(
+      'Counters',
+      [
+        column('Event', (name) => [h('code', name), h('small', descriptions.get(name))], 'prose'),
+        numbers('Count', 'events', (name) => count(counts[name])),
+        numbers('Rate', 'per cycle', (name) => number(rate(counts, name))),
+      ],
+      names,
+    ),
+  ];
+}
+
+async function metricValues(run, region, catalog) {
+  const items = await getAll(`/runs/${run.id}/derived-metrics`, {
+    catalog,
+    region: region?.name,
+    parent: region?.parent,
+  });
+  const remarks = ({description, instance, substitutes = {}, unmeasured}) =>
+    [
+      description,
+      known(instance) && `Instance ${instance}`,
+      ...Object.entries(substitutes).map(([wanted, used]) => `${used} stands in for ${wanted}`),
+      unmeasured && 'None of its events was measured',
+    ]
+      .filter(Boolean)
+      .join('. ');
+  return items.length === 0
+    ? note("The measured events allow none of this catalogue's metrics.")
+    : [
+        note(`${plural(items.length, 'metric')} that the measured events allow.`),
+        table(
+          'Derived metrics',
+          [
+            column('Metric', (item) => [h('code', item.name), h('small', remarks(item))], 'prose'),
+            numbers('Value', null, ({value}) => number(value)),
+            column('Unit', ({unit}) => unit),
+          ],
+          items,
+        ),
+      ];
+}
+
+async function metrics(run, region, catalog, title) {
+  const choices = (await getAll('/catalogs')).map(({name}) => [name, name]);
+  const onchange = ({target}) => go(amended({catalog: target.value}));
+  return h(
+    'section.card',
+    h(
+      'div.row.apart',
+      h('h2', title),
+      field('Catalogue', select('catalog', choices, catalog, {onchange, class: 'small'}), 'inline'),
+    ),
+    slot(() => metricValues(run, region, catalog)),
+  );
+}
+
+export function counterCards(run, query) {
+  const region = run.regions.find(({name, parent}) => name === query.get('region') && parent === query.get('parent'));
+  const whose = region ? ` of ${region.name}` : '';
+  return [
+    run.regions.length > 0 && regions(run, region),
+    h(
+      'div.halves.ragged',
+      card(
+        `Counters${whose}`,
+        slot(() => counters(run, region)),
+      ),
+      slot(() => metrics(run, region, query.get('catalog') ?? 'papi', `Derived metrics${whose}`)),
+    ),
+  ];
+}
