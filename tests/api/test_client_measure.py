@@ -106,7 +106,7 @@ def test_a_suspended_run_is_kept_out_of_training_sets(shell):
     pid = int(process.stdout.readline())
     wait_until(lambda: "(stopped)" in Path(f"/proc/{pid}/status").read_text(), "the command's pause")
     os.kill(pid, signal.SIGCONT)
-    assert "suspended" in shell.finish(process, text="go\n").stderr
+    assert "was suspended" in shell.finish(process, text="go\n").stderr
     assert "suspended" in shell.run()["excluded"]
 
 

@@ -94,13 +94,7 @@ bool process_prepare(struct client *client, struct process *process, const struc
     return started;
 }
 
-void process_release(struct process *process)
-{
-    /* This fails only if the child is dead, which process_attend() reports. */
-    send(process->gate, "", 1, MSG_NOSIGNAL);
-}
-
-bool process_attend(struct process *process)
+static void take_signals(struct process *process)
 {
     struct signalfd_siginfo info;
     while (read(process->signals, &info, sizeof info) == sizeof info) {
@@ -114,6 +108,22 @@ bool process_attend(struct process *process)
         if (number != SIGCHLD && !(from_keyboard && info.ssi_code == SI_KERNEL))
             kill(process->pid, number);
     }
+}
+
+void process_release(struct process *process)
+{
+    /* A tool's SIGCHLD that is still pending would swallow the command's. */
+    take_signals(process);
+    /* This fails only if the child is dead, which process_attend() reports. */
+    send(process->gate, "", 1, MSG_NOSIGNAL);
+}
+
+bool process_attend(struct process *process)
+{
+    take_signals(process);
+    siginfo_t change = {0};
+    waitid(P_PID, (id_t)process->pid, &change, WSTOPPED | WCONTINUED | WNOHANG);
+    process->suspended |= change.si_pid != 0;
     return waitpid(process->pid, &process->status, WNOHANG) == process->pid;
 }
 
