@@ -7,7 +7,7 @@
 /* For such a route's query_names; it also needs QUERY_FIELDS. */
 #define BODY_RUNS_QUERY "format step partial"
 
-/* Hands each run to `take`, finished, with the query's fields as defaults. `warnings` gets those about the whole body. */
+/* Hands each run to `take`, finished, with the query's fields as defaults. `warnings` gets the whole body's. */
 bool body_runs_read(const struct call *call, enum run_purpose purpose,
                     bool (*take)(void *context, struct run *run, struct error *err), void *context, json_t *warnings,
                     struct error *err);

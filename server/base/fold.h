@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 
-/* Valid UTF-8 as it is stored: accents composed (NFC) and no-break spaces plain, since nobody can see the difference. */
+/* Valid UTF-8 as it is stored: accents composed (NFC) and no-break spaces plain, which looks the same. */
 const char *fold_plain(struct arena *arena, const char *text);
 
 /* That form with its case folded: the key under which a name is stored and looked up. */

@@ -7,10 +7,10 @@ enum field_type { FIELD_TEXT, FIELD_NUMBER, FIELD_WHOLE, FIELD_MOMENT };
 
 struct field {
     const char *name;
-    enum field_type type; /* const char *, double, double holding a whole number, int64_t */
-    size_t offset;        /* in struct run */
-    const char *unit;     /* "GHz", "s", "W", "J" or NULL */
-    bool derived;         /* an energy: accepted on upload, but computed instead of stored */
+    enum field_type type;       /* const char *, double, double holding a whole number, int64_t */
+    size_t offset;              /* in struct run */
+    const char *unit;           /* "GHz", "s", "W", "J" or NULL */
+    bool derived;               /* an energy: accepted on upload, but computed instead of stored */
     const char *const *choices; /* NULL, or the NULL-terminated values allowed */
 };
 

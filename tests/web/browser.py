@@ -69,7 +69,8 @@ class Page:
 
     def settle(self):
         # The timer lets a pending hashchange start its view first.
-        idle = "setTimeout(() => arguments[0](!document.querySelector('[aria-busy], .loading, dialog :disabled.primary')))"
+        busy = "[aria-busy], .loading, dialog :disabled.primary"
+        idle = f"setTimeout(() => arguments[0](!document.querySelector('{busy}')))"
         self.until(lambda: self.driver.execute_async_script(idle), "the page to load")
         return self
 
@@ -87,7 +88,8 @@ class Page:
     def click(self, words):
         """The button or link that says just this; an open dialog's comes first."""
         script = """const scope = document.querySelector('dialog') ?? document;
-                    return [...scope.querySelectorAll('button, a')].findLast((each) => each.innerText === arguments[0])"""
+                    return [...scope.querySelectorAll('button, a')]
+                        .findLast((each) => each.innerText === arguments[0])"""
         self.until(lambda: self.run(script, words), words).click()
         return self.settle()
 

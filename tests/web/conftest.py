@@ -1,10 +1,10 @@
 """Fixtures: one browser for all tests, on the daemons of the API's tests."""
 
 import pytest
-from browser import Page, start_chromium
 
 # Its name is this file's too, so it is loaded by its folder's.
 from api.conftest import folder, launch, postgres, server, template_token  # noqa: F401
+from browser import Page, start_chromium
 
 
 @pytest.fixture(scope="session")

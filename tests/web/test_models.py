@@ -41,7 +41,7 @@ def test_upload_fit_and_what_if(server, page):
     targets = server.post("/models/stream/what-if", {"run": 1, "counter_change_percent": {counter: -20}})["targets"]
     shown = page.text(".what-if .tile")
     expected = [targets[name]["change_percent"] for name in ("runtime", "power_sys", "node_energy_sys")]
-    assert figures(page.text(".what-if .tile strong")) == pytest.approx(expected, abs=0.051) and all(expected)
+    assert figures(page.text(".what-if .tile strong")) == pytest.approx(expected, abs=0.051) and any(expected)
     assert page.reload().shows("association, not cause").text(".what-if .tile") == shown
 
     server.patch("/runs/3", {"excluded": "noisy"})

@@ -32,7 +32,8 @@ def test_a_guest_reads_and_is_told_when_the_server_is_gone(launch, page):
     assert page.table("Metrics")[0]["Formula"] == "PAPI_TOT_INS / PAPI_TOT_CYC"
 
     page.open("/plot?x=id&y=runtime")
-    colours = "return [getComputedStyle(document.body).color, Chart.getChart(arguments[0]).data.datasets[0].borderColor]"
+    colours = """return [getComputedStyle(document.body).color,
+                         Chart.getChart(arguments[0]).data.datasets[0].borderColor]"""
     page.find("#theme [value=light]").click()
     light = page.run(colours, page.find("canvas"))
     page.find("#theme [value=dark]").click()

@@ -81,6 +81,9 @@ export function textOf(run, name) {
 /** As an expression spells it. */
 export const quoted = (name) => (/^[A-Za-z_][\w.]*$/.test(name) ? name : `\`${name.replaceAll('`', '``')}\``);
 
+/** A column or sort order as the server reads it. The page keeps a tag's name unquoted. */
+export const spelled = (name) => name.replace(/^(-?tag:)(.*)$/s, (all, prefix, tag) => prefix + quoted(tag));
+
 /** The metrics and counters that may be typed, and `runs`' parameters, as [{name, description}], and their units. */
 export async function vocabulary(runs = []) {
   const [metrics, counters] = await Promise.all([getAll('/derived-metrics'), getAll('/counters')]);

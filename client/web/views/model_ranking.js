@@ -14,7 +14,8 @@ function counterCell({counter, correlated}) {
 
 function effectCell(effect) {
   if (!effect) return h('span.muted', NONE);
-  const title = `${percent(100 * effect.share)} of this target; chosen in ${percent(100 * effect.chosen_in_folds)} of the folds`;
+  const folds = percent(100 * effect.chosen_in_folds);
+  const title = `${percent(100 * effect.share)} of this target; chosen in ${folds} of the folds`;
   const rounded = Number(effect.value?.toPrecision(2));
   return h('div.effect', {title}, signed(rounded, quantity(rounded, effect.unit)), bar(effect.share));
 }

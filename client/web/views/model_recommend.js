@@ -60,7 +60,8 @@ function front(reply, nameOf, energyTitle) {
       series,
     }),
     note(
-      `${count(drawn)} of ${plural(reply.candidate_count, 'candidate')}. On the front, no other is both faster and cheaper.`,
+      `${count(drawn)} of ${plural(reply.candidate_count, 'candidate')}. ` +
+        'On the front, no other is both faster and cheaper.',
     ),
   );
 }

@@ -3,7 +3,7 @@ import {address, amended, go} from '../lib/address.js';
 import {get, PAGE_MAX} from '../lib/api.js';
 import {GREY, plot} from '../lib/chart.js';
 import {h} from '../lib/dom.js';
-import {computed, describe, FIELDS, quoted, textOf, title, valueOf, vocabulary} from '../lib/fields.js';
+import {computed, describe, FIELDS, spelled, textOf, title, valueOf, vocabulary} from '../lib/fields.js';
 import {count, known, plural} from '../lib/format.js';
 import {checkbox, controls, field, input, select, suggestions} from '../lib/forms.js';
 import {empty, note, notice, slot} from '../lib/parts.js';
@@ -17,13 +17,10 @@ const narrowed = (selection, condition) => ({
   where: selection.where ? `(${selection.where}) and ${condition}` : condition,
 });
 
-const has = (name) => `has(${name.startsWith('tag:') ? `tag:${quoted(name.slice('tag:'.length))}` : name})`;
+const has = (name) => `has(${spelled(name)})`;
 
-/** Runs are uploaded in sweeps, and a stride that shared a factor with a sweep's length would skip whole settings. */
-function primeFrom(least) {
-  for (let divisor = 2; divisor * divisor <= least; divisor++) if (least % divisor === 0) return primeFrom(least + 1);
-  return least;
-}
+/** Runs are uploaded in sweeps, and a fixed stride could skip whole settings. Steps of the golden ratio cannot. */
+const evenShare = (share) => `id * 618034 % 1000003 < ${Math.ceil(1000003 * share)}`;
 
 async function fetchRuns(selection, columns) {
   const runs = [];
@@ -43,9 +40,9 @@ async function sample(selection, names) {
   const plottable = narrowed(selection, names.map(has).join(' and '));
   const complete = await countRuns(plottable);
   // The margin keeps an uneven spread of ids from filling the plot before the last runs are reached.
-  const stride = complete > POINTS_MAX ? primeFrom(Math.ceil((1.1 * complete) / POINTS_MAX)) : 1;
-  const runs = await fetchRuns(stride > 1 ? narrowed(plottable, `id % ${stride} == 0`) : plottable, columns);
-  return {runs, total, complete, stride};
+  const sampled = complete > POINTS_MAX;
+  const drawn = sampled ? narrowed(plottable, evenShare(POINTS_MAX / (1.1 * complete))) : plottable;
+  return {runs: await fetchRuns(drawn, columns), total, complete, sampled};
 }
 
 function seriesOf(runs, {x, y, by}) {
@@ -74,14 +71,13 @@ function seriesOf(runs, {x, y, by}) {
   ].filter(({data}) => data.length > 0);
 }
 
-function caption({runs, total, complete, stride}, drawn) {
+function caption({runs, total, complete, sampled}, drawn) {
   if (drawn === total) return note(`All ${plural(total, 'selected run')}. Click a point to open its run.`);
   return notice(
     'info',
     h('strong', `Showing ${count(drawn)} of ${plural(total, 'selected run')}.`),
     complete < total && ` ${count(total - complete)} lack one of the two values.`,
-    stride > 1 &&
-      ` This is a sample, of ids that are multiples of ${count(stride)}; narrow the selection to see every run.`,
+    sampled && ' This is a sample, spread evenly over their ids; narrow the selection to see every run.',
     drawn < runs.length && ` ${count(runs.length - drawn)} are not above 0, which a logarithmic axis cannot show.`,
   );
 }

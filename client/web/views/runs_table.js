@@ -2,7 +2,7 @@
 import {address, amended, go} from '../lib/address.js';
 import {get} from '../lib/api.js';
 import {fill, h} from '../lib/dom.js';
-import {computed, describe, FIELDS, textOf, title, valueOf, vocabulary} from '../lib/fields.js';
+import {computed, describe, FIELDS, spelled, textOf, title, valueOf, vocabulary} from '../lib/fields.js';
 import {known, plural} from '../lib/format.js';
 import {action, checkbox, dialog, field, input, suggestions} from '../lib/forms.js';
 import {badge, failure, runLink} from '../lib/parts.js';
@@ -128,10 +128,11 @@ export async function runsView(context) {
     sort = query.get('sort') ?? '-id';
   const chosen = query.getAll('column'),
     columns = chosen.filter(computed);
+  const order = {sort: spelled(sort), cursor: query.get('cursor')};
   let page, units;
   try {
     [page, {units}] = await Promise.all([
-      get('/runs', {...selection, sort, limit: PAGE_SIZE, cursor: query.get('cursor'), columns: columns.join(',')}),
+      get('/runs', {...selection, ...order, limit: PAGE_SIZE, columns: columns.join(',')}),
       columns.length > 0 ? vocabulary() : {},
     ]);
   } catch (error) {
