@@ -69,7 +69,8 @@ static void write_reply(struct reply *reply, const struct body *body, struct upl
 bool run_upload(struct call *call, struct error *err)
 {
     struct body body = {.call = call};
-    struct upload_request request = {.caller = &call->caller, .read = read_body, .context = &body};
+    struct upload_request request = {
+        .caller = &call->caller, .lane = call->service->uploads, .read = read_body, .context = &body};
     if (!call_flag(call, "dry_run", &request.dry_run, err))
         return false;
     for (size_t i = 0; i < call->request->file_count; i++)

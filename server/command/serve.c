@@ -13,6 +13,7 @@
 #include "http/server.h"
 #include "jobs/jobs.h"
 #include "store/migrate.h"
+#include "store/upload_lane.h"
 
 static void wait_for_stop(const sigset_t *signals, struct cluster *cluster)
 {
@@ -53,6 +54,7 @@ static bool run_service(const struct settings *settings, const struct database *
     struct service service = {
         .pool = pool_new(database->conninfo, pool_size_of(settings)),
         .tokens = token_cache_new(),
+        .uploads = upload_lane_new(),
         .models = model_cache_new(),
         .telemetry = telemetry_new(),
         .public_read = settings->public_read,
@@ -74,6 +76,7 @@ static bool run_service(const struct settings *settings, const struct database *
     model_cache_free(service.models);
     token_cache_free(service.tokens);
     pool_free(service.pool);
+    upload_lane_free(service.uploads);
     return ok;
 }
 

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "store/upload_batch.h"
+#include "store/upload_lane.h"
 
 enum { SMALL_BODY_SIZE = 256 * 1024, BATCH_RUNS = 4096, BATCH_SIZE = 4 << 20 };
 
@@ -104,9 +105,17 @@ static bool store_small(struct pool *pool, struct upload *upload, struct error *
 {
     const struct upload_request *request = upload->progress.request;
     struct upload_result *result = upload->progress.result;
-    return request->read(request->context, take, upload, err) && (upload->db = pool_take(pool, DB_QUICK, err)) &&
-           (request->dry_run || upload_batch_write_single(upload->db, upload->filling, result, err)) &&
-           (result->created > 0 || db_transaction(upload->db, DB_READ_COMMITTED, write_small, upload, err));
+    struct lane_outcome single = {0};
+    if (!request->read(request->context, take, upload, err) ||
+        (!request->dry_run && !upload_lane_store(request->lane, pool, upload->filling, &single, err)))
+        return false;
+    if (single.id) {
+        upload_result_add(result, single.id, true);
+        result->upload = single.upload;
+        return true;
+    }
+    upload->db = pool_take(pool, DB_QUICK, err);
+    return upload->db && db_transaction(upload->db, DB_READ_COMMITTED, write_small, upload, err);
 }
 
 static bool store_large(struct pool *pool, struct upload *upload, struct error *err)

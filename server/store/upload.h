@@ -13,6 +13,7 @@ typedef bool run_taker(void *context, struct run *run, struct error *err);
 
 struct upload_request {
     const struct caller *caller;
+    struct upload_lane *lane;
     bool dry_run;
     size_t size; /* of the body, in bytes */
     /* Hands over the finished runs, from the start each time: a lost race repeats the upload. */

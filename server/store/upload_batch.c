@@ -181,7 +181,7 @@ static bool copy_power(struct db *db, struct buffer *rows, const struct run_batc
     return wire_copy(db, copy_power_sql, rows, err);
 }
 
-static void report(struct upload_result *result, int64_t id, bool is_new)
+void upload_result_add(struct upload_result *result, int64_t id, bool is_new)
 {
     if (result->ids.size)
         buffer_add_char(&result->ids, ',');
@@ -215,36 +215,8 @@ bool upload_batch_write(struct db *db, struct upload_progress *progress, struct 
           run_batch_copy_parts(db, batch, RUN_REGIONS | RUN_TRACES, err)))
         return false;
     for (size_t i = 0; i < batch->run_count; i++)
-        report(progress->result, batch->runs[i].id, batch->runs[i].is_new);
+        upload_result_add(progress->result, batch->runs[i].id, batch->runs[i].is_new);
     if (progress->request->dry_run && progress->result->created > 0)
         progress->result->upload = 0;
-    return true;
-}
-
-static const char insert_single_sql[] =
-    "WITH new AS ("
-    " INSERT INTO run (upload, identity, group_id, copy, " RUN_VALUE_COLUMNS ")"
-    " SELECT nextval('upload_id'), $2::uuid, g.id, 0, " RUN_VALUE_PARAMS " FROM run_group g WHERE g.digest = $1"
-    "  AND NOT EXISTS (SELECT FROM run WHERE identity = $2) AND NOT EXISTS (SELECT FROM run_alias WHERE identity = $2)"
-    " ON CONFLICT (identity, copy) DO NOTHING RETURNING id, upload),"
-    " power AS (INSERT INTO power_result (run_id, power_sys, power_cpu, power_mem, power_gpu)"
-    " SELECT id, " RUN_POWER_PARAMS " FROM new WHERE coalesce(" RUN_POWER_PARAMS ") IS NOT NULL)"
-    " SELECT id, upload FROM new";
-
-bool upload_batch_write_single(struct db *db, const struct run_batch *batch, struct upload_result *result,
-                               struct error *err)
-{
-    if (batch->run_count != 1 || batch->runs->region_count > 0 || batch->runs->trace_count > 0)
-        return true;
-    struct params params = {0};
-    run_batch_params(batch, batch->runs, &params);
-    PGresult *inserted = db_query(db, insert_single_sql, &params, err);
-    if (!inserted)
-        return err->code == ERR_CONTENDED;
-    if (PQntuples(inserted) == 1) {
-        report(result, result_integer(inserted, 0, 0), true);
-        result->upload = result_integer(inserted, 0, 1);
-    }
-    PQclear(inserted);
     return true;
 }

@@ -18,7 +18,5 @@ struct upload_progress {
 /* In a READ COMMITTED transaction. ERR_CONTENDED if another upload stored one of its runs meanwhile. */
 bool upload_batch_write(struct db *db, struct upload_progress *progress, struct run_batch *batch, struct error *err);
 
-/* The usual upload, one new run of a known group without regions or traces, as one statement outside a transaction.
- * In any other case it stores nothing and leaves result->created 0. */
-bool upload_batch_write_single(struct db *db, const struct run_batch *batch, struct upload_result *result,
-                               struct error *err);
+/* Counts one run; an id of 0 is a dry run's. */
+void upload_result_add(struct upload_result *result, int64_t id, bool is_new);

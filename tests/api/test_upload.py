@@ -209,3 +209,15 @@ def test_text_that_looks_the_same_is_the_same(lab, run):
 
     assert lab.upload(written("caf\u00e9 noir"))["ids"] == lab.upload(written("cafe\u0301\u00a0noir\u202f"))["ids"]
     assert lab.count(system="cafe\u0301\u00a0noir") == 1
+
+
+@pytest.mark.concurrent
+def test_single_runs_sent_together_each_get_their_own_answer(lab, run):
+    runs = [run | {"runtime": 1 + n // 2, "power_cpu": n // 2 % 3 or None} for n in range(240)]
+    with ThreadPoolExecutor(20) as pool:
+        replies = list(pool.map(lab.upload, runs))
+    stored = {item["id"]: item for item in lab.get("/runs", application=run["application"], limit=1000)["items"]}
+    assert len(stored) == sum(reply["created"] for reply in replies) == 120
+    for sent, reply in zip(runs, replies):
+        got = stored[reply["ids"][0]]
+        assert got | sent | {"upload": reply["upload"]} == got
