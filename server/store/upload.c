@@ -10,7 +10,7 @@
 #include "store/upload_batch.h"
 #include "store/upload_lane.h"
 
-enum { SMALL_BODY_SIZE = 256 * 1024, BATCH_RUNS = 4096, BATCH_SIZE = 4 << 20 };
+enum { SMALL_BODY_SIZE = 256 * 1024, BATCH_RUNS = 8192, BATCH_SIZE = 4 << 20 };
 
 struct upload {
     struct upload_progress progress;

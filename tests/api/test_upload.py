@@ -173,34 +173,34 @@ def test_mummis_runs_upload_once(lab):
 
 
 def test_a_large_upload_is_whole_or_nothing_and_counts_copies_across_batches(lab):
-    runtimes = [1 + i % 4500 for i in range(9000)]
+    runtimes = [1 + i % 8500 for i in range(17000)]
     error = lab.refused(422, "POST", "/runs", large_table("large", [*runtimes, -1]))
-    assert (error["details"][0]["line"], lab.count(application="large")) == (9002, 0)
-    half = lab.upload(large_table("large", runtimes[:4500]))["ids"]
-    assert lab.upload(large_table("large", runtimes), dry_run=True)["created"] == 4500
+    assert (error["details"][0]["line"], lab.count(application="large")) == (17002, 0)
+    half = lab.upload(large_table("large", runtimes[:8500]))["ids"]
+    assert lab.upload(large_table("large", runtimes), dry_run=True)["created"] == 8500
     whole = lab.upload(large_table("large", runtimes))
-    assert (whole["created"], whole["ids"][:4500], len(set(whole["ids"]))) == (4500, half, 9000)
+    assert (whole["created"], whole["ids"][:8500], len(set(whole["ids"]))) == (8500, half, 17000)
 
 
 @pytest.mark.concurrent
 def test_racing_uploads_of_every_size_create_each_run_once(lab):
-    runtimes = list(range(1, 7001))
-    parts = [runtimes, runtimes[::-1], runtimes[:300], runtimes[299::-1], [7], [7], [6999]]
+    runtimes = list(range(1, 12001))
+    parts = [runtimes, runtimes[::-1], runtimes[:300], runtimes[299::-1], [7], [7], [11999]]
     with ThreadPoolExecutor(len(parts)) as pool:
         replies = list(pool.map(lambda part: lab.upload(large_table("race", part)), parts))
-    assert sum(reply["created"] for reply in replies) == lab.count(application="race") == 7000
+    assert sum(reply["created"] for reply in replies) == lab.count(application="race") == 12000
     assert replies[0]["ids"] == replies[1]["ids"][::-1]
 
 
 @pytest.mark.parametrize("history", ["stored", "first copy deleted", "edited"])
 def test_a_duplicate_after_whole_batches_of_new_runs_is_found(lab, history):
-    ids = lab.upload(large_table(history, [7 if history == "edited" else 9000] * 2))["ids"]
+    ids = lab.upload(large_table(history, [7 if history == "edited" else 17000] * 2))["ids"]
     if history == "first copy deleted":
         lab.delete(f"/runs/{ids.pop(0)}")
     if history == "edited":
-        lab.patch(f"/runs/{ids[0]}", {"runtime": 9000})
-    reply = lab.upload(large_table(history, range(2001, 9001)))
-    assert (reply["created"], reply["ids"][-1]) == (6999, ids[0])
+        lab.patch(f"/runs/{ids[0]}", {"runtime": 17000})
+    reply = lab.upload(large_table(history, range(2001, 17001)))
+    assert (reply["created"], reply["ids"][-1]) == (14999, ids[0])
 
 
 def test_text_that_looks_the_same_is_the_same(lab, run):
