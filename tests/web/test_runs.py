@@ -79,3 +79,9 @@ def test_a_run_with_regions_and_a_long_trace(server, page):
     page.click("Include again")
     assert server.get("/runs/1")["excluded"] is None
     page.open("/runs/2").shows("no run 2", "[role=alert]")
+
+
+def test_a_doubtful_metric_carries_its_warning(server, page):
+    server.upload({"application": "a", "system": "s", "counters": {"PAPI_L2_TCM": 30, "PAPI_L2_TCA": 10}})
+    ratio, = page.sign_in(server).open("/runs/1").table("Derived metrics")
+    assert ratio["Value"] == "3" and "impossible_fraction" in ratio["Metric"]

@@ -63,7 +63,7 @@ export function fitDialog(source, what, name) {
     h(
       'div.controls',
       field('Region', input('region', '', {placeholder: 'The whole run'}), 'wide'),
-      field('Most counters', most, 'wide'),
+      field('Counters at most', most, 'wide'),
     ),
     note('Excluded runs are left out.'),
   );

@@ -36,7 +36,7 @@ const list = (page, me) =>
             column('Work', work),
             column('Status', status),
             column('Owner', ({owner}) => owner),
-            column('Ordered', (job) => moment(job.created_at)),
+            column('Submitted', (job) => moment(job.created_at)),
             numbers('Took', null, took),
             numbers('Attempts', null, ({attempts}) => attempts),
             column(

@@ -42,7 +42,7 @@ function list(page) {
           ]),
         ),
         column('Owner', ({owner}) => owner),
-        column('Ordered', (model) => moment(model.created_at)),
+        column('Submitted', (model) => moment(model.created_at)),
       ],
       page.items,
     ),

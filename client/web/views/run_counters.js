@@ -5,7 +5,7 @@ import {h} from '../lib/dom.js';
 import {DOMAINS, domainsOf} from '../lib/fields.js';
 import {count, known, number, plural, quantity} from '../lib/format.js';
 import {field, select} from '../lib/forms.js';
-import {bar, card, note, slot} from '../lib/parts.js';
+import {bar, card, note, slot, warnings} from '../lib/parts.js';
 import {column, numbers, table} from '../lib/table.js';
 
 const SCOPES = {total: 'all ranks together', per_node: 'one node', per_processor: 'one processor'};
@@ -55,7 +55,7 @@ async function counters(run, region) {
     note(
       covered && `Counts cover ${covered}. `,
       !counts.PAPI_TOT_CYC && 'Without PAPI_TOT_CYC there are no rates.',
-      normalized && `Cycles per processor (scaling_factor): ${number(normalized.scaling_factor)}.`,
+      normalized && `Scaling factor: ${number(normalized.scaling_factor)} cycles.`,
       known(normalized?.nruntime) && ` Time per cycle (nruntime): ${quantity(normalized.nruntime, 's')}.`,
     ),
     table(
@@ -92,7 +92,11 @@ async function metricValues(run, region, catalog) {
         table(
           'Derived metrics',
           [
-            column('Metric', (item) => [h('code', item.name), h('small', remarks(item))], 'prose'),
+            column(
+              'Metric',
+              (item) => [h('code', item.name), h('small', remarks(item)), warnings(item.warnings)],
+              'prose',
+            ),
             numbers('Value', null, ({value}) => number(value)),
             column('Unit', ({unit}) => unit),
           ],

@@ -116,9 +116,9 @@ export async function plotView(context) {
     field(label, input(side, choice[side], {list: 'names', class: 'mono', required: true}), 'wide');
   const form = controls(
     (values) => go(amended({log_x: null, log_y: null, ...values})),
-    axisField('Across: a field, metric or expression', 'x'),
+    axisField('X axis: a field, metric or expression', 'x'),
     checkbox('Log', 'log_x', Boolean(choice.log_x)),
-    axisField('Up', 'y'),
+    axisField('Y axis', 'y'),
     checkbox('Log', 'log_y', Boolean(choice.log_y)),
     field(
       'Colour by',
