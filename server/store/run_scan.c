@@ -64,6 +64,15 @@ static bool add_after(const char *cursor, const struct order *order, struct buff
     return true;
 }
 
+static void add_order(const struct order *order, size_t limit, struct buffer *sql)
+{
+    bool sorted = order->value.size > 0;
+    buffer_printf(sql, " ORDER BY (%s) %s%s", sorted ? order->value.data : "r.id", order->descending ? "DESC" : "ASC",
+                  sorted ? " NULLS LAST, r.id" : "");
+    if (limit)
+        buffer_printf(sql, " LIMIT %zu", limit);
+}
+
 static bool build(struct db *db, const struct run_query *query, struct order *order, struct buffer *sql,
                   struct params *params, struct error *err)
 {
@@ -78,16 +87,21 @@ static bool build(struct db *db, const struct run_query *query, struct order *or
         query->parts & RUN_TRACES ? "(SELECT true FROM trace WHERE run_id = r.id AND position = 0)" : "false");
     if (sorted)
         buffer_printf(sql, ", (%s)::text", order->value.data);
+    /* A sorted page finds its ids first: sorting whole rows is up to five times slower. */
+    bool ids_first = sorted && query->limit;
+    if (ids_first)
+        buffer_add_text(sql, SELECTION_FROM "WHERE r.id = ANY (ARRAY(SELECT r.id");
     buffer_add_text(sql, SELECTION_FROM "WHERE (");
     if (!selection_compile(db, query->selection, query->caller, sql, params, err))
         return false;
     buffer_add_char(sql, ')');
     if (query->cursor && !add_after(query->cursor, order, sql, params, err))
         return false;
-    buffer_printf(sql, " ORDER BY (%s) %s%s", sorted ? order->value.data : "r.id", order->descending ? "DESC" : "ASC",
-                  sorted ? " NULLS LAST, r.id" : "");
-    if (query->limit)
-        buffer_printf(sql, " LIMIT %zu", query->limit);
+    add_order(order, query->limit, sql);
+    if (ids_first) {
+        buffer_add_text(sql, "))");
+        add_order(order, 0, sql);
+    }
     return true;
 }
 
