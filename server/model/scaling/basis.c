@@ -116,7 +116,7 @@ static bool is_too_curved(const struct basis *basis, uint64_t term)
     return degree > 2;
 }
 
-double basis_cost(const struct basis *basis, const struct shape *shape)
+double basis_cost(const struct basis *basis, const struct shape *shape, unsigned idle)
 {
     for (size_t t = 0; t < shape->count && basis->exponential; t++)
         if (is_too_curved(basis, shape->terms[t]))
@@ -124,13 +124,15 @@ double basis_cost(const struct basis *basis, const struct shape *shape)
     double cost = term_cost * (double)shape->count;
     for (size_t v = 0; v < basis->sample->variable_count; v++) {
         uint64_t paid = 0;
+        bool used = false;
         for (size_t t = 0; t < shape->count; t++) {
             size_t choice = term_choice(shape->terms[t], v);
             if (choice != CHOICE_NONE)
                 cost += paid >> choice & 1 ? repeated_factor_cost : basis->choices[v][choice].cost;
             paid |= (uint64_t)1 << choice;
+            used = used || (choice != CHOICE_NONE && !(idle >> t & 1));
         }
-        cost += paid == 1 << CHOICE_NONE ? unused_variable_cost : 0;
+        cost += used ? 0 : unused_variable_cost;
     }
     return cost;
 }

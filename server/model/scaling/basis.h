@@ -46,7 +46,8 @@ struct basis *basis_new(const struct sample *sample, bool exponential);
 struct basis *basis_on(const struct basis *basis, const struct sample *part);
 void basis_free(struct basis *basis);
 
-double basis_cost(const struct basis *basis, const struct shape *shape);
+/* `idle` has a bit for each term that changes nothing: it is paid for, but does not count as a use of its variables. */
+double basis_cost(const struct basis *basis, const struct shape *shape, unsigned idle);
 
 /* Writes at most `limit` terms, cheapest first and so starting with the constant, and returns how many. */
 size_t basis_cheapest_terms(const struct basis *basis, uint64_t *terms, size_t limit);

@@ -227,6 +227,26 @@ static double edge_error(const struct judge *judge, const struct edge *edge)
     return sum / weight;
 }
 
+/* A bit for each term that strays from a constant by less than the fit's error. Were such a term taken as a use of its
+ * variables, a product of them all would be added to any flat target, with a coefficient fitted to noise. */
+static unsigned idle_terms(const struct judge *judge, const double *coefficients, double squared_error)
+{
+    double constant[TERMS_MAX], constant_square = dot(judge->row_scale, judge->row_scale, judge->rows);
+    unsigned idle = 0;
+    for (size_t t = 0; t < judge->factored.count; t++) {
+        constant[t] = dot(judge->row_scale, judge->q[t], judge->rows);
+        double square = 0, along = 0;
+        for (size_t j = 0; j <= t; j++) {
+            square += judge->r[j][t] * judge->r[j][t];
+            along += judge->r[j][t] * constant[j];
+        }
+        double spread = coefficients[t] * coefficients[t] * (square - along * along / constant_square);
+        if (spread / judge->total_weight < squared_error + noise_floor * noise_floor)
+            idle |= 1u << t;
+    }
+    return idle;
+}
+
 /* As in a marginal likelihood, each coefficient uses up one observation: otherwise, among thousands of shapes, one with
  * a single point to spare would match that point by chance and win. */
 static double error_score(const struct judge *judge, double squared_error)
@@ -241,12 +261,12 @@ double judge_score(struct judge *judge, const struct shape *shape, double bound)
         return INFINITY;
     const double *residuals = judge->residuals[shape->count];
     double fitted = dot(residuals, residuals, judge->rows) / judge->total_weight;
-    double cost = basis_cost(judge->basis, shape);
-    if (cost + error_score(judge, fitted) >= bound)
+    if (basis_cost(judge->basis, shape, 0) + error_score(judge, fitted) >= bound)
         return INFINITY;
 
     double coefficients[TERMS_MAX] = {0};
     solve(judge, coefficients);
+    double cost = basis_cost(judge->basis, shape, idle_terms(judge, coefficients, fitted));
     for (size_t t = 0; t < shape->count && !judge->basis->exponential; t++)
         cost += coefficients[t] < 0 ? negative_cost : 0;
 
