@@ -118,6 +118,16 @@ def test_a_planted_equation_with_frequency_terms_is_recovered(shared_server):
     assert list(coefficients(strict, "power_sys")) == ["f^3"]
 
 
+@pytest.mark.parametrize("method", ["mummi", "auto"])
+def test_rounding_earns_no_term_and_no_rank(shared_server, method):
+    draw = np.random.default_rng(1)
+    runs = rate_runs("exact", draw.uniform(0.001, 0.02, (30, 4)), runtime=draw.uniform(10, 50, 30))
+    for run in runs:
+        run["counters"] = {name: count * run["runtime"] * 0.19 for name, count in run["counters"].items()}
+    model = fit(shared_server, runs, method=method)
+    assert (model["targets"]["runtime"]["formula"], model["ranking"]) == ("nruntime = 5.2632e-10", [])
+
+
 def test_auto_predicts_new_applications_and_knows_its_error(shared_server, swept):
     runs = simulated_sweep("new", 60, seed=3)
     measured = np.array([run["power_cpu"] for run in runs])

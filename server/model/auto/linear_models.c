@@ -27,8 +27,8 @@ static void add_events(struct terms *terms, const struct training *training, boo
         add_term(terms, training->counters.items[j], per_second, frequency_power);
 }
 
-static struct equation equation_of(const struct terms *terms, const size_t *chosen, size_t count,
-                                   const double *coefficients, struct arena *arena)
+static struct equation equation_of(const struct training *training, const struct terms *terms, const size_t *chosen,
+                                   size_t count, const double *coefficients, struct arena *arena)
 {
     struct equation equation = {isfinite(coefficients[0]) ? coefficients[0] : 0,
                                 arena_new(arena, count, sizeof(struct term)), count - 1};
@@ -36,7 +36,7 @@ static struct equation equation_of(const struct terms *terms, const size_t *chos
         equation.terms[j - 1] = terms->items[chosen ? chosen[j] : j];
         equation.terms[j - 1].coefficient = coefficients[j];
     }
-    equation_drop_zeros(&equation);
+    equation_drop_zeros(&equation, training);
     return equation;
 }
 
@@ -84,7 +84,7 @@ struct equation physical_train(const struct training *training, struct arena *ar
     nnls_solve_gram(&products, matrix_column(&gram, terms.count), coefficients);
     matrix_free(&products);
     matrix_free(&gram);
-    return equation_of(&terms, NULL, terms.count, coefficients, arena);
+    return equation_of(training, &terms, NULL, terms.count, coefficients, arena);
 }
 
 static void list_sparse(struct terms *terms, const struct training *training)
@@ -152,5 +152,5 @@ struct equation sparse_train(const struct training *training, struct arena *aren
     bool solved = cholesky_solve(&products, coefficients);
     matrix_free(&products);
     matrix_free(&gram);
-    return solved ? equation_of(&terms, chosen, count, coefficients, arena) : constant_train(training);
+    return solved ? equation_of(training, &terms, chosen, count, coefficients, arena) : constant_train(training);
 }

@@ -8,6 +8,9 @@
 
 enum { FREQUENCY_POWER_MAX = 16 };
 
+/* The normal equations hold half a double's digits, so a part of the target below this is their rounding. */
+#define ROUNDING_SHARE 1e-7
+
 double term_value(const struct term *term, const struct sample *sample)
 {
     double value = term->counter == TERM_NO_COUNTER ? 1 : sample->rates[term->counter];
@@ -55,13 +58,26 @@ double equation_value(const struct equation *equation, const struct sample *samp
     return sum;
 }
 
-void equation_drop_zeros(struct equation *equation)
+static bool term_matters(const struct term *term, const struct training *training)
+{
+    for (size_t i = 0; isnormal(term->coefficient) && i < training->rows.count; i++) {
+        size_t row = training->rows.items[i];
+        double part = term->coefficient * term_value(term, &training->problem->samples[row]);
+        if (fabs(part) > ROUNDING_SHARE * training->cohort->measured[row])
+            return true;
+    }
+    return false;
+}
+
+void equation_drop_zeros(struct equation *equation, const struct training *training)
 {
     size_t kept = 0;
     for (size_t i = 0; i < equation->count; i++)
-        if (isnormal(equation->terms[i].coefficient))
+        if (term_matters(&equation->terms[i], training))
             equation->terms[kept++] = equation->terms[i];
     equation->count = kept;
+    if (!term_matters(&(struct term){.counter = TERM_NO_COUNTER, .coefficient = equation->intercept}, training))
+        equation->intercept = 0;
 }
 
 void equation_mark_usage(const struct equation *equation, struct usage *usage)

@@ -31,7 +31,10 @@ struct matrix terms_relative_gram(const struct term *terms, size_t count, const 
                                   const struct cohort *cohort, struct indices rows);
 
 double equation_value(const struct equation *equation, const struct sample *sample);
-void equation_drop_zeros(struct equation *equation);
+
+/* Drops the terms, and zeroes an intercept, that are no more than rounding in every training run. */
+void equation_drop_zeros(struct equation *equation, const struct training *training);
+
 void equation_mark_usage(const struct equation *equation, struct usage *usage);
 
 /* "power_sys = 101.2 + 9120*PAPI_L2_TCM", as a JSON string. */

@@ -149,7 +149,7 @@ static const void *mummi_train(const struct training *training, struct arena *ar
         equation->terms[j].coefficient = solution[j];
         equation->intercept -= solution[j] * means[chosen[j]];
     }
-    equation_drop_zeros(equation);
+    equation_drop_zeros(equation, training);
     matrix_free(&products);
     matrix_free(&gram);
     arena_free(&scratch);
