@@ -8,6 +8,7 @@ import shlex
 import stat
 
 import pytest
+from counter_runs import simulated_sweep
 from shell import Shell, dead_address, rank_file
 from support import ROOT, STREAM
 
@@ -137,8 +138,28 @@ def test_a_counter_model_is_fitted_read_and_asked(shell, stream_run):
     assert shell.json("predict", "a stream", STREAM)["predictions"][0]["power_sys"] == expected["power_sys"]
     assert f"{expected['power_sys']['high']:.4g} W" in shell("predict", "a stream", "--run", stream_run).stdout
     changed = shell("what-if", "a stream", "--run", stream_run, "--counter-change-percent", f"{counter}=-20").stdout
-    assert re.search(rf"{counter} +-20.00%", changed) and "not cause" in changed
+    assert re.search(rf"{counter} +-20.00%", changed) and "not cause" in changed and "before are predicted" in changed
     assert shell.json("fit", "--refit", "a stream")["id"] > model["id"]
+
+
+@pytest.mark.parametrize("fields, whose, coefficient", [
+    ({"counter_scope": "total", "nodes": 2, "num_mpi": 16}, "one node's count", 100),
+    ({"counter_scope": "total", "num_mpi": 16}, "one processor's count", 800),
+    ({}, "the count, as the runs give it,", 50)])
+def test_a_formula_says_whose_events_it_counts(shell, fields, whose, coefficient):
+    upload(shell, *({"runtime": 10, "input": f"case {n}", "power_sys": 100 + 50 * n,
+                     "counters": {"PAPI_TOT_CYC": (20 + n % 5) * 1e10, "e": n * 1e10}} | fields for n in range(1, 13)))
+    printed = shell("fit", "--application", shell.application, "--targets", "power_sys").stdout
+    assert f"power_sys = 100 + {coefficient}*e/ns" in printed and f"NAME/ns is {whose} per nanosecond" in printed
+
+
+def test_a_change_of_frequency_starts_from_the_measured_run_and_has_an_interval(shell):
+    runs = shell.server.upload(simulated_sweep(shell.application, 6, seed=1))["ids"]
+    model = shell.server.fit(runs=runs, targets=["runtime"])["id"]
+    asked = ("what-if", model, "--run", runs[0], "--frequency", 2)
+    runtime, printed = shell.json(*asked)["targets"]["runtime"], shell(*asked).stdout
+    assert runtime["before"] == shell.server.get(f"/runs/{runs[0]}")["runtime"] and "the run's own" in printed
+    assert re.search(rf"% +{runtime['low']:.4g} s +{runtime['high']:.4g} s", printed)
 
 
 def test_a_scaling_model_predicts_and_recommends(shell):

@@ -33,6 +33,16 @@ static double formula_weight(const json_t *target)
     return NAN;
 }
 
+/* Whose events a formula's NAME/ns counts. */
+static const char *formula_count(const json_t *model)
+{
+    const char *scope = member_text(model, "formula_scope");
+    return text_equal(scope, "per_node")        ? "one node's count"
+           : text_equal(scope, "per_processor") ? "one processor's count"
+           : text_equal(scope, "total")         ? "the whole job's count"
+                                                : "the count, as the runs give it,";
+}
+
 static void print_targets(struct client *client, const json_t *model)
 {
     struct grid grid = grid_new(client, "target|error|baseline|held out");
@@ -50,8 +60,10 @@ static void print_targets(struct client *client, const json_t *model)
         grid_member(&grid, error, "validation");
     }
     if (text_equal(member_text(model, "kind"), "counters") && !is_pending(model))
-        terminal_print(TONE_PLAIN, "\nnruntime is in seconds per cycle, and power in watts per node. A counter's name "
-                                   "stands for its count per cycle;\nNAME/ns is one processor's count per nanosecond.");
+        terminal_print(TONE_PLAIN,
+                       "\nnruntime is in seconds per cycle, and power in watts per node. A counter's name "
+                       "stands for its count per cycle;\nNAME/ns is %s per nanosecond.",
+                       formula_count(model));
     grid_print(&grid, "Mean error on held-out runs, against predicting the mean");
 }
 

@@ -94,7 +94,7 @@ static bool what_if(struct client *client)
     const json_t *reply = api_call(client, &(struct request){.path = model_path(client, "/what-if"), .body = body});
     if (!reply || output_as_json(client, reply))
         return reply;
-    struct grid targets = grid_new(client, "target|predicted before|after|change"),
+    struct grid targets = grid_new(client, "target|before|after|change|90% from|to"),
                 counters = grid_new(client, "counter|change");
     const char *name = NULL;
     json_t *value = NULL;
@@ -103,6 +103,8 @@ static bool what_if(struct client *client)
         grid_number(&targets, value, "before", output_unit(name));
         grid_number(&targets, value, "after", output_unit(name));
         grid_text(&targets, signed_percent(client, member_number(value, "change_percent")));
+        grid_number(&targets, value, "low", output_unit(name));
+        grid_number(&targets, value, "high", output_unit(name));
     }
     json_object_foreach (json_object_get(reply, "counter_change_percent"), name, value) {
         grid_text(&counters, name);

@@ -75,8 +75,9 @@ static json_t *report(const struct problem *problem, struct counter_model *model
     keep_correlations(problem, &correlations, model);
     json_t *ranking = ranking_make(problem, model, validations, &correlations);
     matrix_free(&correlations.spearman);
-    json_t *summary = json_pack("{s:s,s:o,s:O,s:o,s:o}", "method", model->method->name, "needs", summary_needs(model),
-                                "warnings", warnings, "targets", targets, "ranking", ranking);
+    json_t *summary =
+        json_pack("{s:s,s:o,s:s?,s:O,s:o,s:o}", "method", model->method->name, "needs", summary_needs(model),
+                  "formula_scope", model->scopes.basis, "warnings", warnings, "targets", targets, "ranking", ranking);
     if (model->shift)
         json_object_set_new(summary, "frequency_what_if",
                             json_pack("{s:o,s:o}", "runtime_mape", json_number_or_null(shift_error(model->shift).mape),
