@@ -244,6 +244,7 @@ def test_limits(threads):
 @pytest.mark.parametrize("body, words", [
     ({"objective": "enrgy"}, "energy"),
     ({"domain": "gpu"}, "power_gpu"),
+    ({"domain": "sys+cpu"}, "alone"),
     ({"limits": {"power_cpu": 100}}, "power_cpu"),
     ({"limits": {"runtime": 0}}, "above 0"),
     ({"candidate": {}}, "candidates"),
@@ -256,6 +257,13 @@ def test_limits(threads):
 ])
 def test_bad_requests_name_the_cause(threads, body, words):
     assert words in threads.refuses(**body)
+
+
+def test_a_sum_of_domains_can_be_asked_for(fit):
+    model = fit(thread_run(count, power_cpu=60, power_mem=15, power_gpu=30) for count in THREADS)
+    reply = model.recommend(domain="mem+cpu", candidates={"num_omppn": [8]})
+    assert reply["domain"] == "cpu+mem"
+    assert reply["best"]["prediction"]["energy"]["value"] == pytest.approx(75 * seconds(8))
 
 
 def test_frequency_sweep_with_power_summed_over_domains(fit):

@@ -191,7 +191,7 @@ static const struct flag recommend_flags[] = {
     {"objective", FLAG_TEXT, "NAME", "what to minimise: energy (default), runtime, edp or ed2p"},
     {"candidates", FLAG_REPEATED, "NAME=A,B,...", "values to try (default: those measured); may be repeated"},
     {"limits", FLAG_REPEATED, "TARGET=N", "an upper limit in seconds or watts per node; may be repeated"},
-    {"domain", FLAG_TEXT, "NAME", "which power counts: sys, cpu, mem or gpu"},
+    {"domain", FLAG_TEXT, "NAME", "which power counts: sys, cpu, mem, gpu, or a sum such as cpu+mem"},
     {0},
 };
 

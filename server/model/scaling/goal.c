@@ -33,16 +33,36 @@ static bool check_fitted(const struct scaling_model *model, size_t target, const
                      target_names[target]);
 }
 
+/* One domain, or a sum as a reply names it: cpu+mem. */
+static bool count_domains(struct goal *goal, const struct scaling_model *model, const char *sum, struct error *err)
+{
+    for (const char *part = sum; part;) {
+        char name[sizeof goal->domain];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(part, "+"), part);
+        int domain = text_index(name, domain_names);
+        if (domain < 0)
+            return text_unknown(err, "domain", name, domain_names) ||
+                   error_set(err, ERR_INVALID, "domain", "%s", err->message);
+        if (domain == DOMAIN_SYS && strchr(sum, '+'))
+            return error_set(err, ERR_INVALID, "domain", "sys holds the other domains already; give it alone");
+        if (!check_fitted(model, TARGET_POWER_SYS + (size_t)domain, "domain", err))
+            return false;
+        goal->counted[TARGET_POWER_SYS + domain] = true;
+        part = strchr(part, '+') ? strchr(part, '+') + 1 : NULL;
+    }
+    return true;
+}
+
 static bool read_domain(struct goal *goal, const struct scaling_model *model, const json_t *request, struct error *err)
 {
-    int chosen = model->targets[TARGET_POWER_SYS].fitted ? DOMAIN_SYS : -1;
-    if (!read_choice(request, "domain", domain_names, &chosen, err) ||
-        (chosen >= 0 && !check_fitted(model, TARGET_POWER_SYS + (size_t)chosen, "domain", err)))
+    const char *sum = model->targets[TARGET_POWER_SYS].fitted ? domain_names[DOMAIN_SYS] : NULL;
+    if (!json_get_text(request, "domain", &sum, err) || !count_domains(goal, model, sum, err))
         return false;
     for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
-        if (chosen >= 0 ? domain != chosen : !model->targets[TARGET_POWER_SYS + domain].fitted)
+        if (!sum)
+            goal->counted[TARGET_POWER_SYS + domain] = model->targets[TARGET_POWER_SYS + domain].fitted;
+        if (!goal->counted[TARGET_POWER_SYS + domain])
             continue;
-        goal->counted[TARGET_POWER_SYS + domain] = true;
         size_t used = strlen(goal->domain);
         snprintf(goal->domain + used, sizeof goal->domain - used, "%s%s", used ? "+" : "", domain_names[domain]);
     }
