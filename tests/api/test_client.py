@@ -44,8 +44,9 @@ def test_help_has_an_example_that_parses_and_the_manual_has_every_flag(shell, co
 @pytest.mark.parametrize("arguments, status, message", [
     ("uplod", 2, "upload"), ("runs --aplication x", 2, "did you mean --application?"), ("runs --run 5", 2, "unknown"),
     ("runs --limit", 2, "needs a value"), ("runs --nodes 1 --nodes 2", 2, "twice"), ("show", 2, "usage:"),
-    ("runs --columns runtme", 2, "runtime"), ("runs --token x", 2, "JOULEBOOK_TOKEN"), ("fit", 2, "which runs"),
+    ("runs --columns runtme", 3, "runtime"), ("runs --token x", 2, "JOULEBOOK_TOKEN"), ("fit", 2, "which runs"),
     ("upload absent.csv", 1, "absent.csv"), ("upload bin", 1, "rank files"), ("runs --where runtime>", 3, "error"),
+    ("runs --columns counter:absent", 3, "absent"), ("runs --columns min(1,2)", 2, "export"),
     ("show 99999", 5, "99999"), ("model absent", 5, "absent"), ("export --output /dev/full", 1, "cannot write")])
 def test_each_kind_of_failure_has_its_status(shell, stream_run, arguments, status, message):
     done = shell(*arguments.split(), expect=status)
@@ -123,6 +124,8 @@ def test_show_and_metrics_read_a_run(shell):
     assert re.search(r"nruntime +5e-10 s/cycle", shown)
     listed = shell("runs", "--application", shell.application, "--columns", "PAPI_tot_ins,counter:papi_tot_cyc").stdout
     assert listed.split()[2:] == ["1000000000", "4000000000"]
+    listed = shell("runs", "--application", shell.application, "--columns", "runtime,ipc,cpi * 2").stdout
+    assert listed.splitlines() == ["runtime   ipc  cpi * 2", "    2 s  0.25        8"]
     assert re.search(r"(?im)^ipc .* 0.25", shell("metrics", run).stdout)
     assert "ipc" in shell("metrics", "--q", "ipc").stdout.lower()
 

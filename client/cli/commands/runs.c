@@ -28,15 +28,13 @@ static const json_t *find_ignoring_case(json_t *group, const char *wanted)
     return json_object_get(group, wanted);
 }
 
-/* A field, param:NAME, tag:NAME, counter:NAME or PAPI_*. */
+/* A field, tag:NAME, or a number that the server was asked for. */
 static const json_t *find_value(const json_t *run, const char *column)
 {
-    static const char *const groups[][2] = {{"param:", "parameters"}, {"tag:", "tags"}, {"counter:", "counters"}};
-    for (size_t i = 0; i < COUNT_OF(groups); i++)
-        if (text_starts_with(column, groups[i][0]))
-            return find_ignoring_case(json_object_get(run, groups[i][1]), column + strlen(groups[i][0]));
-    return text_starts_with(column, "PAPI_") ? find_ignoring_case(json_object_get(run, "counters"), column)
-                                             : json_object_get(run, column);
+    if (text_starts_with(column, "tag:"))
+        return find_ignoring_case(json_object_get(run, "tags"), column + strlen("tag:"));
+    const json_t *metric = json_object_get(json_object_get(run, "metrics"), column);
+    return metric ? metric : json_object_get(run, column);
 }
 
 /* Long text is cut, unless its column was asked for. */
@@ -73,31 +71,32 @@ static void print_runs(struct client *client, const json_t *runs)
     grid_print(&grid, NULL);
 }
 
-static bool check_columns(struct client *client)
+/* All columns but fields and tags are left to the server, which computes them or suggests another name. */
+static bool ask_for_metrics(struct client *client, json_t *query)
 {
-    struct words columns = flag_words(client, "columns");
-    struct words known = words_split(client, "id upload owner uploaded_at excluded parameters tags", " ");
+    struct words columns = flag_words(client, "columns"), metrics = {0};
+    struct words held = words_split(client, "id upload owner uploaded_at excluded parameters tags", " ");
     for (const struct field *field = run_fields; field->name; field++)
-        words_add(client, &known, field->name);
-    struct error err;
+        words_add(client, &held, field->name);
     for (size_t i = 0; i < columns.count; i++) {
         const char *name = columns.items[i];
-        bool named = text_starts_with(name, "PAPI_") || text_starts_with(name, "param:") ||
-                     text_starts_with(name, "tag:") || text_starts_with(name, "counter:");
-        if (strchr(name, '|') || (!named && text_index(name, known.items) < 0))
-            return text_unknown(&err, "column", name, known.items) ||
-                   client_fail(client, STATUS_USAGE, "%s", err.message);
+        if (strchr(name, '|') || (strchr(name, '(') && !strchr(name, ')')))
+            return client_fail(client, STATUS_USAGE, "a column of `runs` cannot hold ',' or '|'; `export` takes any");
+        if (!text_starts_with(name, "tag:") && text_index(name, held.items) < 0)
+            words_add(client, &metrics, name);
     }
+    if (metrics.count)
+        member_set_text(query, "columns", words_join(client, &metrics, ","));
     return true;
 }
 
 static bool list_runs(struct client *client)
 {
-    if (!check_columns(client))
+    json_t *query = command_query(client, NAMES("where", "upload", "owner", "sort", "count"));
+    if (!ask_for_metrics(client, query))
         return false;
     double limit = flag_given(client, "all") ? INFINITY : flag_number(client, "limit", DEFAULT_LIMIT);
-    const json_t *reply =
-        api_list(client, "/runs", command_query(client, NAMES("where", "upload", "owner", "sort", "count")), limit);
+    const json_t *reply = api_list(client, "/runs", query, limit);
     if (!reply || output_as_json(client, reply))
         return reply;
     const json_t *runs = json_object_get(reply, "items");
@@ -119,7 +118,7 @@ static const struct flag runs_flags[] = {
     {"limit", FLAG_WHOLE, "N", "show at most N runs (default 100)"},
     {"all", FLAG_SWITCH, NULL, "show every run"},
     {"count", FLAG_SWITCH, NULL, "print only how many there are"},
-    {"columns", FLAG_LIST, "A,B,...", "fields, param:NAME, tag:NAME or counter:NAME to show"},
+    {"columns", FLAG_LIST, "A,B,...", "fields, metrics, param:NAME, tag:NAME or counter:NAME to show"},
     {0},
 };
 
