@@ -64,6 +64,8 @@ static void check_parts(struct run *run)
 
 static void check_cycles(struct run *run)
 {
+    if (numbers_get(&run->counters, COUNTER_CYCLES) == 0)
+        run_warn(run, "cycles_implausible", "PAPI_TOT_CYC is 0, so the run has no rates");
     if (run_cycles(run) == 1)
         run_warn(run, "cycles_implausible",
                  "PAPI_TOT_CYC is 1: if the counters are rates, upload them in a table with a scaling_factor");
@@ -89,6 +91,8 @@ void suspicion_check(struct run *run)
         run_warn(run, "processors_disagree", "processors is not num_mpi times num_omppn");
     if (run->nodes > run->processors)
         run_warn(run, "processors_disagree", "there are more nodes than processors");
+    else if (run->nodes > run->num_mpi)
+        run_warn(run, "processors_disagree", "there are more nodes than ranks, and the job's energy counts them all");
     check_parts(run);
     check_cycles(run);
 }

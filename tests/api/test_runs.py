@@ -113,6 +113,13 @@ def test_rates_without_their_scaling_factor_are_pointed_out(shared_server):
     assert [warning["code"] for warning in reply["warnings"]] == ["cycles_implausible"]
 
 
+@pytest.mark.parametrize("fields, code", [({"num_mpi": 1, "num_omppn": 8, "nodes": 4}, "processors_disagree"),
+                                          ({"counters": {"cycles": 0}}, "cycles_implausible")])
+def test_idle_nodes_and_zero_cycles_are_pointed_out(shared_server, fields, code):
+    reply = shared_server.upload({"runtime": 1} | fields, application="doubtful", system="s")
+    assert [warning["code"] for warning in reply["warnings"]] == [code]
+
+
 @pytest.mark.parametrize("body", [{}, [], {"owner": "x"}, {"runtme": 1}, {"frequency": 2100}, {"runtime": None}])
 def test_a_bad_patch_changes_nothing(shared_server, body):
     route = f"/runs/{upload(shared_server, 'unpatched', {})[0]}"
