@@ -73,7 +73,8 @@ static bool check_side(const struct compare_work *work, const json_t *given, siz
     if (json_is_number(given) && work->taken == 0)
         return error_set(err, ERR_NOT_FOUND, NULL, "there is no run %.0f", json_number_value(given));
     if (json_is_array(given) && work->taken < wanted)
-        return error_set(err, ERR_INVALID, NULL, "only %zu of the %zu ids name a run of their own", work->taken,
+        return error_set(err, ERR_INVALID, NULL,
+                         "only %zu of the %zu ids were found: the others repeat one or name no run", work->taken,
                          wanted);
     return work->taken > 0 ||
            error_set(err, ERR_INVALID, NULL, "no run is selected%s", left_out ? " but excluded ones" : "");

@@ -66,6 +66,11 @@ def test_refusals_name_the_cause(lab, query, words):
     assert words in lab.refused(422, "GET", "/runs", query=query)["message"]
 
 
+def test_an_unknown_choice_names_its_field(lab):
+    assert lab.refused(422, "GET", "/runs", visibility="public")["details"][0]["field"] == "visibility"
+    assert lab.refused(422, "POST", "/tokens", {"role": "boss"})["details"][0]["field"] == "role"
+
+
 @pytest.mark.parametrize("sort, expected", [
     ("-ipc", [20, 30, 10, 40]), ("PAPI_TOT_INS", [10, 30, 20, 40]), ("branch-misses", [10, 20, 30, 40]),
     ("param:ckp L1", [10, 20, 30, 40]), ("0 - runtime", [40, 30, 20, 10]), ("system", [10, 20, 30, 40]),
