@@ -29,6 +29,7 @@ def test_upload_fit_and_what_if(server, page):
     errors = [target["error"][name] for target in model["targets"].values() for name in ("mape", "baseline_mape")]
     assert figures(page.text(".errors")) == pytest.approx(errors, abs=0.051)
     assert " ".join(page.text(".formula").split()) == " ".join(each["formula"] for each in model["targets"].values())
+    assert "events per nanosecond of one processor" in page.text()
     held_out = server.get("/models/stream/held-out", target="power_sys")["items"]
     plot = page.plots()[1]
     assert (plot["x"], plot["y"]) == ("Measured (W/node)", "Predicted (W/node)")

@@ -2,6 +2,8 @@
 import {getAll} from './api.js';
 import {known, moment, NONE, number} from './format.js';
 
+export const SCOPES = {total: 'all ranks together', per_node: 'one node', per_processor: 'one processor'};
+
 export const DOMAINS = {sys: 'System', cpu: 'CPU', mem: 'Memory', gpu: 'GPU'};
 
 /** The domains whose power any of these runs or regions has. */

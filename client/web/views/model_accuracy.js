@@ -3,7 +3,7 @@ import {address} from '../lib/address.js';
 import {get} from '../lib/api.js';
 import {extent, GREY, plot} from '../lib/chart.js';
 import {h} from '../lib/dom.js';
-import {describe} from '../lib/fields.js';
+import {describe, SCOPES} from '../lib/fields.js';
 import {count, known, percent, plural} from '../lib/format.js';
 import {badge, bar, note} from '../lib/parts.js';
 import {lacksSkill} from './models.js';
@@ -115,8 +115,9 @@ export async function accuracy(model) {
     ),
     model.kind === 'counters' &&
       note(
-        'In formulas a counter is its rate per cycle, or per nanosecond with /ns; ' +
-          'f is the frequency in GHz, and nruntime is seconds per cycle.',
+        'In formulas a counter is its rate per cycle; with /ns it is the events per nanosecond ',
+        model.formula_scope ? `of ${SCOPES[model.formula_scope]}. ` : 'as the runs count them. ',
+        'f is the frequency in GHz, and nruntime is seconds per cycle.',
       ),
   ];
 }

@@ -2,13 +2,12 @@
 import {amended, go} from '../lib/address.js';
 import {getAll} from '../lib/api.js';
 import {h} from '../lib/dom.js';
-import {DOMAINS, domainsOf} from '../lib/fields.js';
+import {DOMAINS, domainsOf, SCOPES} from '../lib/fields.js';
 import {count, known, number, plural, quantity} from '../lib/format.js';
 import {field, select} from '../lib/forms.js';
 import {bar, card, note, slot, warnings} from '../lib/parts.js';
 import {column, numbers, table} from '../lib/table.js';
 
-const SCOPES = {total: 'all ranks together', per_node: 'one node', per_processor: 'one processor'};
 const MODES = {user: 'user time only', all: 'user and kernel time'};
 
 const rate = (counts, name) =>
