@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { CELLS_MAX = 32, STAMP_DECIMALS = 9, VALUE_COLUMN = 15 };
+enum { CELLS_MAX = 32, STAMP_DECIMALS = 9, OLD_CLOCK_DECIMALS = 6, VALUE_COLUMN = 15 };
 
 static const char UNITS[] = "msec ns us usec ms Joules mJ uJ Watts mW MiB KiB GiB MB kB Bytes B M MHz C 'C V A rpm";
 
@@ -116,6 +116,20 @@ static double grouped_number(struct span text, bool has_decimals)
     return span_number((struct span){plain, length});
 }
 
+/* Most versions print their clocks in msec: with that unit, or the old ones with six decimals. Some recent ones print
+ * whole nanoseconds without a unit, which only JSON gives decimals. */
+static void clock_to_msec(struct perf_row *row, struct span number)
+{
+    struct span rest = row->event, name;
+    span_cut(&rest, ":", &name);
+    if (!span_among(name, "task-clock cpu-clock"))
+        return;
+    struct span end = span_from(number, number.size > OLD_CLOCK_DECIMALS ? number.size - OLD_CLOCK_DECIMALS - 1 : 0);
+    bool is_old = row->form != PERF_JSON && (span_skip(&end, ".") || span_skip(&end, ",")) && span_is_digits(end);
+    if (span_is(row->unit, "ns") || (!row->unit.size && !is_old && row->value == floor(row->value)))
+        row->value /= 1e6;
+}
+
 /* The closing "(29.45%)", or "[29.45%]" in old versions. */
 static double human_share(struct span line)
 {
@@ -186,6 +200,7 @@ bool perf_row_human(struct span line, struct perf_row *row)
     row->value = number.size ? grouped_number(number, span_among(row->unit, "msec Joules MiB")) : NAN;
     row->garbled = number.size && isnan(row->value);
     row->share = human_share(rest);
+    clock_to_msec(row, number);
     return true;
 }
 
@@ -272,6 +287,7 @@ static bool row_from_cells(struct cells *cells, struct perf_row *row)
     row->event = take_csv_event(cells);
     if (!is_event(row->event) || (span_has(row->event, " ") && !span_ends(row->event, "]")))
         return false;
+    clock_to_msec(row, value);
     return take_csv_times(cells, row) && (!row->bare || !row->unit.size || span_among(row->unit, UNITS));
 }
 
@@ -341,5 +357,6 @@ bool perf_row_json(struct span line, struct perf_row *row)
     row->share = fmin(100, span_number(json_member(line, "\"pcnt-running\"")));
     for (size_t i = 0; !row->place.size && i < COUNT_OF(places); i++)
         row->place = json_member(line, places[i]);
+    clock_to_msec(row, value);
     return true;
 }

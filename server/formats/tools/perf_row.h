@@ -9,7 +9,7 @@ struct perf_row {
     enum perf_form form;
     double stamp;      /* the end of its interval in seconds, or NAN */
     struct span place; /* a CPU, socket or thread; empty for the whole */
-    double value;      /* NAN if not counted */
+    double value;      /* NAN if not counted; task-clock and cpu-clock in msec */
     struct span unit, event, cgroup;
     double counted_ns; /* how long the event was counted, or NAN */
     double share;      /* percent of the time that it was counted */
