@@ -22,6 +22,10 @@ def table(heading, *rows):
     return "".join(f"{row}\n" for row in (heading, *rows))
 
 
+def socket_joules(*rows):
+    return "".join(f"{end:16.9f},S{socket},4,50.00,Joules,power/energy-pkg/,5,100.00,,\n" for end, socket in rows)
+
+
 def request(body, query):
     """A list of (name, text) is a multipart upload."""
     body, headers = multipart(body) if isinstance(body, list) else (body, None)
@@ -92,6 +96,16 @@ READ = {
                         {CYC: 120}, ""),
     "perf missed an interval": ("1.000000000,10,,cycles,5,100.00\n2.000000000,<not counted>,,cycles,0,0.00\n", {},
                                 {CYC: 10}, "intervals_missing"),
+    "perf cut between sockets": (socket_joules((1, 0), (1, 1), (2, 0)), {}, {"runtime": 2}, "intervals_missing"),
+    "perf cut between events": (socket_joules((1, 0)) + "1.000000000,S0,4,7,,cycles,5,100.00\n" + socket_joules((2, 0)),
+                                {}, {CYC: 7}, "intervals_missing"),
+    "perf without its first intervals": (table(*(f"{end}.000000000,10,,cycles,5,100.00" for end in (61, 62, 63))), {},
+                                         {CYC: 30}, "intervals_missing"),
+    "perf CSV interval after output": (socket_joules((1, 0)) + "working..." + socket_joules((2, 0), (3, 0)), {},
+                                       {"power_cpu": 50}, ""),
+    "perf interval after output": (table("#   time   counts unit events", "     1.000000000     10      cycles",
+                                         "took 1.500000000     99      steps", "50%     2.000000000     20   cycles"),
+                                   {}, {CYC: 30, "counters": 1, "runtime": 2}, ""),
     "perf glued to output": ("step 562,,r01,5,100.00\n10,,cycles,5,100.00\n", {}, {"r01": None}, "line_left_out"),
     "perf cgroups": ("10,,cycles,a,5,100.00\n20,,cycles,b,6,100.00\n", {}, {"runs": 1}, "repeated_event"),
     "perf of a launcher": (human("   100      cycles").replace("./a", "srun ./a"), {}, {CYC: 100}, "launcher_counted"),
@@ -252,6 +266,14 @@ def test_refused(shared_server, name):
                                    "1\u2019234\u2019567", "1'234'567", "12,34,567", "123,4567"])
 def test_perf_counts_in_any_locale(shared_server, count):
     assert read(shared_server, human(f"   {count}      cycles"), {})[0][CYC] == 1234567
+
+
+@pytest.mark.parametrize("body", [
+    fixture("perf/human-intervals-per-socket.txt"), fixture("perf/intervals-per-cpu.csv"),
+    table(*(f"{end}.000000000,heat-{thread},10,,cycles,5,100.00" for end, thread in ((1, 71), (1, 72), (2, 71))))],
+    ids=["sockets", "CPUs", "threads"])
+def test_whole_intervals_do_not_warn(shared_server, body):
+    assert "intervals_missing" not in read(shared_server, body, {})[1]
 
 
 def test_the_order_of_files_does_not_matter(shared_server):

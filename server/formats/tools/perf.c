@@ -103,6 +103,14 @@ static bool same_event(const struct perf_row *a, const struct perf_row *b)
     return span_equal(a->event, b->event) && span_equal(a->place, b->place) && span_equal(a->cgroup, b->cgroup);
 }
 
+/* A progress line without a line feed runs into the first row of an interval. The human form's shape alone says too
+ * little, so it must also have the event that opens each interval. */
+static bool parse_row_after_output(const struct perf_file *file, struct span line, struct perf_row *row)
+{
+    return !file->in_block && perf_row_after_text(line, row) &&
+           (row->form == PERF_CSV || (file->rows && same_event(row, &file->first)));
+}
+
 /* On stderr nothing parts two executions in CSV or JSON but the first event coming again. It also comes again when it
  * leads a second group: then it was counted for just as long or took turns, and has another event after it. */
 static bool begins_execution(const struct perf_file *file, const struct perf_row *row)
@@ -219,7 +227,7 @@ static bool take_line(struct perf_file *file, struct span line, struct error *er
         return take_title(file, text, err);
     if (file->in_block && span_has(text, " seconds time elapsed"))
         return take_elapsed(file, text, err);
-    if (parse_row(file, line, &row))
+    if (parse_row(file, line, &row) || parse_row_after_output(file, line, &row))
         return take_row(file, &row, err);
     if (may_be_row(file, line) || ends_in_row(line))
         scan_warn(file->reading, "line_left_out",

@@ -185,6 +185,7 @@ bool perf_row_human(struct span line, struct perf_row *row)
         last = span_word(&ahead);
     if (is_cpu_group(word) ? span_is_digits(span_word(&ahead)) : is_single_place(last)) {
         row->place = (struct span){word.at, (size_t)(last.at + last.size - word.at)};
+        row->is_thread = !is_cpu_group(word) && span_has(last, "-");
         rest = ahead;
     }
     rest = span_trim(rest);
@@ -276,6 +277,7 @@ static bool row_from_cells(struct cells *cells, struct perf_row *row)
         take(cells, 1);
     } else if (is_single_place(peek(cells, 0))) {
         row->place = take(cells, 1);
+        row->is_thread = span_has(row->place, "-");
     }
     struct span value = take(cells, is_cut_fraction(cells) ? 2 : 1);
     if (!skip_missing(&value) && !((row->value = span_number(value)) >= 0))
@@ -318,6 +320,17 @@ bool perf_row_csv(struct span line, struct perf_row *row)
     return false;
 }
 
+bool perf_row_after_text(struct span line, struct perf_row *row)
+{
+    struct span from = {0};
+    for (struct span rest = line, word; (word = span_word(&rest)).size;) {
+        size_t size = digits_at(word) + 1 + STAMP_DECIMALS;
+        if (word.at > line.at && is_stamp(span_first(word, size), STAMP_DECIMALS))
+            from = span_from(line, (size_t)(word.at - line.at));
+    }
+    return from.size && ((perf_row_csv(from, row) && !row->bare) || perf_row_human(from, row)) && !isnan(row->stamp);
+}
+
 /* The value of a quoted key, found without a JSON parser: `100,00` and `,}` would stop one. */
 static struct span json_member(struct span line, const char *key)
 {
@@ -357,6 +370,7 @@ bool perf_row_json(struct span line, struct perf_row *row)
     row->share = fmin(100, span_number(json_member(line, "\"pcnt-running\"")));
     for (size_t i = 0; !row->place.size && i < COUNT_OF(places); i++)
         row->place = json_member(line, places[i]);
+    row->is_thread = json_member(line, "\"thread\"").size > 0;
     clock_to_msec(row, value);
     return true;
 }

@@ -9,7 +9,8 @@ struct perf_row {
     enum perf_form form;
     double stamp;      /* the end of its interval in seconds, or NAN */
     struct span place; /* a CPU, socket or thread; empty for the whole */
-    double value;      /* NAN if not counted; task-clock and cpu-clock in msec */
+    bool is_thread;
+    double value; /* NAN if not counted; task-clock and cpu-clock in msec */
     struct span unit, event, cgroup;
     double counted_ns; /* how long the event was counted, or NAN */
     double share;      /* percent of the time that it was counted */
@@ -21,3 +22,6 @@ struct perf_row {
 bool perf_row_human(struct span line, struct perf_row *row);
 bool perf_row_csv(struct span line, struct perf_row *row);
 bool perf_row_json(struct span line, struct perf_row *row);
+
+/* An interval's row, human or CSV, at the end of a line of other text. perf pads its stamp with blanks. */
+bool perf_row_after_text(struct span line, struct perf_row *row);

@@ -11,6 +11,9 @@ enum { PLACES_MAX = 1000000, NAMES_SHOWN = 6 };
 /* Percent of the time. Below the first, a count is mostly extrapolation; from the second on, it is not scaled. */
 static const double SMALL_SHARE = 50, WHOLE_SHARE = 99.9;
 
+/* A first interval this many times the others' mean is no slow start. */
+static const double LATE_START_RATIO = 10;
+
 /* energy-cores and energy-gpu (integrated graphics) are parts of the package. */
 static int domain_of(struct span event)
 {
@@ -43,9 +46,25 @@ static struct perf_event *event_for(struct perf_tally *tally, const struct perf_
     return &tally->events[tally->event_count++];
 }
 
+/* Each interval has the same rows, unless some were lost or the file was cut short. */
+static void check_places(struct perf_tally *tally)
+{
+    for (size_t i = 0; i < tally->event_count; i++) {
+        struct perf_event *event = &tally->events[i];
+        event->has_gap = event->has_gap || (tally->intervals && event->places != event->most_places);
+        event->most_places = event->places > event->most_places ? event->places : event->most_places;
+        event->places = 0;
+    }
+}
+
 static bool close_interval(struct perf_tally *tally, struct error *err)
 {
     double seconds = tally->interval_end - tally->interval_start;
+    if (seconds > 0) {
+        check_places(tally);
+        if (!tally->intervals++)
+            tally->first_interval = seconds;
+    }
     for (size_t i = 0; seconds > 0 && i < tally->event_count; i++) {
         int domain = tally->events[i].domain;
         if (domain >= 0 && !series_add_interval(&tally->watts[domain], tally->interval_start, tally->interval_end,
@@ -93,6 +112,8 @@ bool perf_tally_add(struct perf_tally *tally, const struct perf_row *row, struct
     struct perf_event *event = event_for(tally, row, err);
     if (!event)
         return false;
+    /* perf leaves out the threads that counted nothing. */
+    event->places += !row->is_thread;
     /* A process that slept through an interval is not counted either, but its share stays whole. */
     if (isnan(row->value) && !isnan(row->stamp) && (row->share < WHOLE_SHARE || (event->is_energy && !row->place.size)))
         event->has_gap = true;
@@ -201,6 +222,16 @@ static void set_runtime(const struct perf_tally *tally, struct run *run)
                  duration, tally->elapsed);
 }
 
+static void warn_of_late_start(const struct perf_tally *tally, struct run *run)
+{
+    double others = tally->interval_end - tally->first_interval;
+    if (tally->intervals > 2 && tally->first_interval > LATE_START_RATIO * others / (double)(tally->intervals - 1))
+        run_warn(run, "intervals_missing",
+                 "the first interval ends at %.4g s of %.4g s: if earlier ones were cut off, the counts and the power "
+                 "are too low for this runtime",
+                 tally->first_interval, tally->interval_end);
+}
+
 static bool add_power(const struct perf_tally *tally, const struct reading *reading, struct run *run, struct error *err)
 {
     double seconds = isnan(run->runtime) ? reading->defaults->runtime : run->runtime;
@@ -230,6 +261,7 @@ bool perf_tally_to_run(struct perf_tally *tally, const struct reading *reading, 
     if (tally->seen && !close_interval(tally, err))
         return false;
     set_runtime(tally, run);
+    warn_of_late_start(tally, run);
     add_counters(tally, run, reading);
     add_over_cores(tally, "cycles", "cycles cpu-cycles cpu_cycles", run);
     add_over_cores(tally, "instructions", "instructions inst_retired", run);

@@ -8,9 +8,10 @@ struct perf_event {
     const char *name;
     int domain; /* of an energy in joules, or -1 */
     bool is_energy;
-    bool has_gap;           /* not counted in an interval in which it should have been */
-    double total;           /* NAN if never counted */
-    double share_sum, rows; /* over the rows that have a count */
+    bool has_gap;               /* not counted in an interval in which it should have been */
+    size_t places, most_places; /* its rows in the current interval, and in the fullest before; threads count as none */
+    double total;               /* NAN if never counted */
+    double share_sum, rows;     /* over the rows that have a count */
 };
 
 /* All zeros is empty. */
@@ -24,6 +25,8 @@ struct perf_tally {
     bool system_wide;
 
     double interval_start, interval_end; /* both 0 without intervals */
+    double first_interval;
+    size_t intervals; /* that are closed */
     double interval_joules[DOMAIN_COUNT];
     struct series watts[DOMAIN_COUNT];
     double elapsed; /* from the closing line, or 0 */
