@@ -68,6 +68,8 @@ READ = {
     "perf JSON clock in ns": ('{"counter-value" : "1999000000.000000", "unit" : "", "event" : "task-clock"}\n', {},
                               {"task-clock": 1999}, ""),
     "perf old whole clock": ("1999.000000,,task-clock,1999000000,100.00\n", {}, {"task-clock": 1999}, ""),
+    "perf in two modes": (human("   100      cycles:u", "   300      instructions"), {}, {CYC: 100},
+                          "counter_modes_differ"),
     "perf hybrid": (fixture("perf/human-hybrid.txt"), {}, {CYC: None, "cpu_core/cycles/": 4e9}, "hybrid_cpu"),
     "perf pinned hybrid": (human("     <not counted>      cpu_atom/cycles/u", "     7,000      cpu_core/cycles/u"), {},
                            {CYC: 7000, "counter_mode": "user"}, ""),

@@ -208,6 +208,16 @@ static void add_over_cores(const struct perf_tally *tally, const char *name, con
                     arena_printf(&run->arena, "%s%s%.*s", name, modifiers.size ? ":" : "", SPAN_SHOWN(modifiers)), sum);
 }
 
+/* The two become PAPI_TOT_CYC and PAPI_TOT_INS, whose names no longer show a modifier. */
+static void warn_of_modes(struct run *run)
+{
+    const struct numbers *counts = &run->counters;
+    bool all_cycles = numbers_find(counts, "cycles") || numbers_find(counts, "cpu-cycles");
+    bool user_cycles = numbers_find(counts, "cycles:u") || numbers_find(counts, "cpu-cycles:u");
+    if (!all_cycles && user_cycles && numbers_find(counts, "instructions"))
+        run_warn(run, "counter_modes_differ", "the instructions include the kernel's, but the cycles do not");
+}
+
 static void set_runtime(const struct perf_tally *tally, struct run *run)
 {
     double duration = NAN;
@@ -265,6 +275,7 @@ bool perf_tally_to_run(struct perf_tally *tally, const struct reading *reading, 
     add_counters(tally, run, reading);
     add_over_cores(tally, "cycles", "cycles cpu-cycles cpu_cycles", run);
     add_over_cores(tally, "instructions", "instructions inst_retired", run);
+    warn_of_modes(run);
     if (run->counters.count)
         run->counter_scope = "per_node";
     /* --all-user leaves no mark, so the query may know better. */
