@@ -50,6 +50,7 @@ GPUS = fixture("nvidia_smi/two-gpus.csv")
 UNNAMED_GPUS = table("timestamp, power.draw [W]", *(f"2025/03/04 09:30:0{second}.00{gpu}, {watts}"
                                                     for second in range(3) for gpu, watts in enumerate((100, 40))))
 BANNERED = fixture("likwid/custom-region.txt")
+TIMELINE = fixture("likwid_power/timeline.txt")
 ENERGY_ONLY = "50.00,Joules,power/energy-pkg/,4000000000,100.00,,\n"
 CYC = "PAPI_TOT_CYC"
 
@@ -139,8 +140,10 @@ READ = {
         CYC: 1000, "nodes": 2, "num_mpi": 4, "power_cpu": 100, "counter_scope": "total"}, ""),
     "likwid-powermeter": (fixture("likwid_power/powermeter.txt"), {}, {
         "runtime": 4, "power_cpu": 100, "power_mem": None}, ""),
-    "LIKWID timeline": (fixture("likwid_power/timeline.txt"), {}, {
-        "runtime": 2, "power_cpu": 110, "power_mem": 10}, ""),
+    "LIKWID timeline": (TIMELINE, {}, {"runtime": 2, "power_cpu": 110, "power_mem": 10}, ""),
+    "LIKWID timeline lost a row": (TIMELINE.replace("halfway\n", "halfway") + "1 4 2 3.0 1.0 1.0 50 30 9 9 5 5\n", {},
+                                   {"runtime": 3, "power_cpu": 90, "power_mem": 10}, "intervals_missing"),
+    "LIKWID timeline with nan": (TIMELINE.replace("70 50", "nan 0"), {}, {"power_cpu": 100}, "intervals_missing"),
     "GEOPM text": (fixture("geopm/report.txt"), {}, {
         "nodes": 2, "runtime": 10, "power_cpu": 100, "power_mem": 12, "solve.power_cpu": 130, "solve.runtime": 8}, ""),
     "GEOPM YAML": (fixture("geopm/report.yaml"), {}, {

@@ -6,6 +6,9 @@
 
 static const char SOCKET[] = "Measure for socket ", TIMELINE[] = "MetricsCount";
 
+/* A row that ends this many times its own length after the one before has lost a row in between. */
+static const double LOST_ROW_RATIO = 1.5;
+
 static bool is_socket_line(struct span line)
 {
     return span_starts(line, SOCKET);
@@ -74,7 +77,8 @@ bool likwid_powermeter_read(const struct input *input, const struct reading *rea
 struct timeline {
     size_t metrics;
     size_t energy_at[DOMAIN_COUNT]; /* the metric's position from 1, or 0 */
-    double joules[DOMAIN_COUNT];
+    size_t runtime_at;              /* likewise */
+    double joules[DOMAIN_COUNT], lost_seconds[DOMAIN_COUNT];
     struct series watts[DOMAIN_COUNT];
     double seconds;
 };
@@ -102,6 +106,8 @@ static bool take_timeline_heading(struct timeline *timeline, struct span line, s
     while (line.size) {
         span_cut(&line, separator, &name);
         timeline->metrics++;
+        if (span_is(span_trim(name), "Runtime (RDTSC) [s]"))
+            timeline->runtime_at = timeline->metrics;
         if (!span_skip(&name, "Energy ") || !span_ends(span_trim(name), "[J]"))
             continue;
         struct span word = span_word(&name);
@@ -119,30 +125,49 @@ static double take_value(struct span *line, const char *separator)
     return span_number(cell);
 }
 
+/* `length` is the row's own runtime, or 0. Rows get lost amid the program's output, and their energy with them. */
+static bool add_interval(struct timeline *timeline, double end, double length, const double *joules, struct error *err)
+{
+    double since = end - timeline->seconds, seconds = length > 0 && since > LOST_ROW_RATIO * length ? length : since;
+    for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
+        if (!timeline->energy_at[domain])
+            continue;
+        timeline->lost_seconds[domain] += isnan(joules[domain]) ? since : since - seconds;
+        sum_add(&timeline->joules[domain], joules[domain]);
+        if (!series_add_interval(&timeline->watts[domain], timeline->seconds, end, joules[domain] / seconds, err))
+            return false;
+    }
+    timeline->seconds = end;
+    return true;
+}
+
 static bool take_timeline_row(struct timeline *timeline, struct span line, struct error *err)
 {
     const char *separator = span_starts(line, "1,") ? "," : " ";
     if (take_value(&line, separator) != 1 || take_value(&line, separator) != (double)timeline->metrics)
         return true;
     double cpus = take_value(&line, separator), end = take_value(&line, separator), joules[DOMAIN_COUNT] = {0};
+    double length = 0;
+    bool unread[DOMAIN_COUNT] = {0};
     size_t count = span_split(line, *separator, NULL, 0);
     if (!(cpus >= 1) || cpus != floor(cpus) || (double)count != cpus * (double)timeline->metrics ||
         !(end > timeline->seconds))
         return error_set(err, ERR_UNREADABLE, NULL, "this row of the timeline is damaged or out of order");
     for (size_t i = 0; i < count; i++) {
         double value = take_value(&line, separator);
+        size_t metric = i / (size_t)cpus + 1;
+        if (metric == timeline->runtime_at)
+            length = fmax(length, value);
         for (int domain = 0; domain < DOMAIN_COUNT; domain++)
-            if (timeline->energy_at[domain] == i / (size_t)cpus + 1)
+            if (metric == timeline->energy_at[domain]) {
                 sum_add(&joules[domain], value);
+                unread[domain] = unread[domain] || isnan(value);
+            }
     }
-    for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
-        timeline->joules[domain] += joules[domain];
-        if (timeline->energy_at[domain] && !series_add_interval(&timeline->watts[domain], timeline->seconds, end,
-                                                                joules[domain] / (end - timeline->seconds), err))
-            return false;
-    }
-    timeline->seconds = end;
-    return true;
+    for (int domain = 0; domain < DOMAIN_COUNT; domain++)
+        if (unread[domain] && joules[domain] == 0)
+            joules[domain] = NAN;
+    return add_interval(timeline, end, length, joules, err);
 }
 
 bool likwid_timeline_read(const struct input *input, const struct reading *reading, struct error *err)
@@ -161,7 +186,11 @@ bool likwid_timeline_read(const struct input *input, const struct reading *readi
     struct run run;
     tool_run_begin(&run, input, ok ? 0 : lines.number);
     for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
-        double watts = watts_of(timeline.joules[domain], timeline.seconds);
+        double lost = timeline.lost_seconds[domain], watts = watts_of(timeline.joules[domain], timeline.seconds - lost);
+        if (watts > 0 && lost > 0)
+            run_warn(&run, "intervals_missing",
+                     "the timeline lacks energy for %.4g s of %.4g s; %s is that of the rest", lost, timeline.seconds,
+                     power_names[domain]);
         series_store(&timeline.watts[domain], watts, (enum domain)domain, "likwid", &run);
         series_free(&timeline.watts[domain]);
         has_power = has_power || watts > 0;
