@@ -51,6 +51,7 @@ UNNAMED_GPUS = table("timestamp, power.draw [W]", *(f"2025/03/04 09:30:0{second}
                                                     for second in range(3) for gpu, watts in enumerate((100, 40))))
 BANNERED = fixture("likwid/custom-region.txt")
 TIMELINE = fixture("likwid_power/timeline.txt")
+STAMPED = "Time_Of_Day_Seconds\tPkgWatt"
 ENERGY_ONLY = "50.00,Joules,power/energy-pkg/,4000000000,100.00,,\n"
 CYC = "PAPI_TOT_CYC"
 
@@ -164,6 +165,11 @@ READ = {
                               {"power_gpu": 20, "power_sys": None}, ""),
     "turbostat": (fixture("turbostat/intervals.txt"), {}, {"runtime": 4, "power_cpu": 90, "power_mem": 9}, ""),
     "turbostat command": (fixture("turbostat/command.txt"), {}, {"runtime": 2.5, "power_cpu": 80}, ""),
+    "turbostat's packages, once": (table("PkgWatt\tRAMWatt", "100.50\t10.00", "60.25\t6.00", "40.24\t4.00"), {},
+                                   {"power_cpu": 100.5, "power_mem": 10}, ""),
+    "turbostat summaries": (table("PkgWatt", "90.00", "60.00", "60.00"), {}, {"power_cpu": 70}, "no_time_stamps"),
+    "turbostat summaries under headings": (table(STAMPED, "1000.0\t10", "1001.0\t100", STAMPED, "1002.0\t40",
+                                                 "1003.0\t100"), {}, {"runtime": 3, "power_cpu": 80}, ""),
     "trace": (WATTS, {}, {"runs": 1, "runtime": 4, "power_sys": 287.5, "power_cpu": 125, "power_mem": 18.75},
               "column_left_out"),
     "trace, runtime given": (WATTS, {"runtime": 3}, {"runtime": 3, "power_sys": 287.5}, "power_duration"),

@@ -5,6 +5,9 @@
 
 enum { CELLS_MAX = 256 };
 
+/* Watts and joules are printed with two decimals. The rows of one interval are read within milliseconds. */
+static const double ROUNDING = 0.01, INTERVAL_SECONDS_MIN = 0.1;
+
 static const char *const WATTS[DOMAIN_COUNT] = {"SysWatt", "PkgWatt", "RAMWatt", ""};
 static const char *const JOULES[DOMAIN_COUNT] = {"Sys_J", "Pkg_J", "RAM_J", ""};
 
@@ -99,6 +102,30 @@ static bool has_one_row_a_heading(const struct input *input)
     return false;
 }
 
+static double package_value(const struct turbostat *file, const struct span *cells)
+{
+    return fmax(value_under(file, cells, WATTS[DOMAIN_CPU]), value_under(file, cells, JOULES[DOMAIN_CPU]));
+}
+
+/* A single interval has one heading, and its packages show only by adding up to the row above them. */
+static bool rows_add_up(const struct turbostat *file, struct lines lines)
+{
+    struct span line, cells[CELLS_MAX];
+    double rest = 0, rows = 0;
+    while (lines_next(&lines, &line) && !is_heading(line)) {
+        double value = split_words(line, cells) == file->width ? package_value(file, cells) : NAN;
+        if (!isnan(value))
+            rest += rows++ > 0 ? -value : value;
+    }
+    return rows > 1 && fabs(rest) <= rows * ROUNDING;
+}
+
+/* --Summary with --header_iterations puts several intervals under each heading. */
+static bool is_later_interval(const struct turbostat *file, const struct span *cells)
+{
+    return value_under(file, cells, "Time_Of_Day_Seconds") - file->last_stamp >= INTERVAL_SECONDS_MIN;
+}
+
 static bool read_samples(struct turbostat *file, struct lines *lines, struct error *err)
 {
     bool first_only = has_one_row_a_heading(lines->input);
@@ -108,14 +135,16 @@ static bool read_samples(struct turbostat *file, struct lines *lines, struct err
         if (is_heading(line)) {
             file->width = split_words(line, file->heading);
             file->rows_under_heading = 0;
+            first_only = first_only || rows_add_up(file, *lines);
         } else if (count == 2 && span_is(cells[1], "sec")) {
             if (file->samples)
                 return error_set(err, ERR_INVALID, NULL, "a second execution begins here: send one a file");
             file->command_seconds = span_number(cells[0]);
-        } else if (count && is_machine_row(file, cells, count) &&
-                   !(file->rows_under_heading++ && (first_only || file->command_seconds > 0)) &&
-                   !take_sample(file, cells, err)) {
-            return false;
+        } else if (count && is_machine_row(file, cells, count)) {
+            bool is_part = file->rows_under_heading++ &&
+                           (file->command_seconds > 0 || (first_only && !is_later_interval(file, cells)));
+            if (!is_part && !take_sample(file, cells, err))
+                return false;
         }
     }
     return true;
