@@ -181,6 +181,8 @@ READ = {
                          "energy_wrapped"),
     "trace in milli": (table("Time (ms);GPU Power (mW)", "0;1000,5", "500;3000,5"), {}, {
         "runtime": 0.5, "power_gpu": 2.0005}, ""),
+    "trace of three decimals": (table("time;watts", "0;100,125", "1;100,375"), {}, {"power_sys": 100.25}, ""),
+    "trace of shown decimals": (table("time\twatts", "0\t100,125", "0,5\t100,375"), {}, {"power_sys": 100.25}, ""),
     "trace since 1970": (table("timestamp watts", "1741080600000 100", "1741080602000 200"), {}, {
         "runtime": 2, "power_sys": 150}, ""),
     "trace over midnight": (table("time,power", "23:59:58,10", "23:59:59,10", "00:00:00,10"), {}, {"runtime": 2}, ""),
@@ -250,6 +252,9 @@ REFUSED = {
     "trace of text": (table("time,watts", "0,1", "1,high"), {}, 3, "no reading"),
     "trace of two meters": (table("time,socket,watts", "0,0,50", "0,1,60", "1,0,50"), {}, 3, "several meters"),
     "trace of unclear joules": (table("time,joules", "0,50", "1,60", "2,55"), {}, None, "delta"),
+    "trace in thousands": (table("time\twatts", "0\t980", "1\t1,020"), {}, None, "'1,020' may separate"),
+    "trace in German thousands": (table("time;watts", "0;980", "1;1.020"), {}, None, "'1.020' may separate"),
+    "trace of times in thousands": (table("time [ms];watts", "0;98.5", "1,000;99.5"), {}, None, "'1,000' may separate"),
     "trace of two totals": (table("time,psu1 W,psu2 W", "0,1,1", "1,1,1"), {}, None, "keep one"),
     "repeats together": ([("a", PERF_CSV), ("b", PERF_CSV)], {}, None, "one by one"),
     "runs beside a trace": ([("a", JOBS), ("b", WATTS)], {}, None, "several runs"),

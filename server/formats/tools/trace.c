@@ -4,6 +4,7 @@
 
 #include "formats/tools/readers.h"
 #include "formats/tools/series.h"
+#include "formats/tools/trace_marks.h"
 #include "formats/tools/trace_table.h"
 
 enum { PROBE_ROWS = 200, EVEN_ROWS = 3, LONG_ROWS = 10 };
@@ -96,6 +97,7 @@ struct trace_file {
     struct trace_table table;
     struct series readings[TRACE_COLUMNS_MAX];
     struct span sources[TRACE_COLUMNS_MAX]; /* the first row's cells */
+    struct trace_marks marks;
     size_t rows, samples;
     double last_seconds;
 };
@@ -174,6 +176,8 @@ static bool take_row(struct trace_file *file, struct error *err)
                 err, ERR_INVALID, NULL,
                 "'%.*s' changes, so the rows are of several meters: give each its own column, like cpu0 [W]",
                 SPAN_SHOWN(column->heading));
+        if (column->used || i == (size_t)table->time)
+            trace_marks_note(&file->marks, i, table->cells[i]);
         if (column->used && !(parse_reading(column, table->cells[i], &value, err) &&
                               add_reading(column, &file->readings[i], seconds, value, err)))
             return false;
@@ -317,7 +321,7 @@ bool trace_read(const struct input *input, const struct reading *reading, struct
         ok = take_row(file, err);
     struct run run;
     tool_run_begin(&run, input, ok ? 0 : table->lines.number);
-    ok = ok && fill_run(file, reading, &run, err);
+    ok = ok && trace_marks_check(&file->marks, table->separator, err) && fill_run(file, reading, &run, err);
     for (size_t i = 0; i < TRACE_COLUMNS_MAX; i++)
         series_free(&file->readings[i]);
     free(file);
