@@ -156,6 +156,8 @@ static bool take_row(struct trace_file *file, struct error *err)
     if (table->cell_count != table->width)
         return error_set(err, ERR_UNREADABLE, NULL, "this row has %zu cells, but the trace has %zu columns",
                          table->cell_count, table->width);
+    if (!file->rows && !trace_columns_check_sources(table->columns, table->cells, table->width, err))
+        return false;
     double seconds = trace_table_seconds(table);
     if (isnan(seconds))
         return error_set(err, ERR_UNREADABLE, NULL,

@@ -58,10 +58,13 @@ static bool is_letter(char byte)
 }
 
 /* A run of letters. It also ends where a capital begins a new word, as in PkgWatt, but not within mW or kWh. */
-static struct span take_word(struct span *rest, bool *numbered)
+static struct span take_word(struct span *rest, struct trace_column *column)
 {
     while (rest->size && !is_letter(rest->at[0])) {
-        *numbered = *numbered || isdigit((unsigned char)rest->at[0]);
+        if (isdigit((unsigned char)rest->at[0])) {
+            column->is_numbered = true;
+            column->number = column->number * 11 + (unsigned)(rest->at[0] - '0') + 1;
+        }
         *rest = span_from(*rest, 1);
     }
     size_t size = 0;
@@ -147,7 +150,7 @@ struct trace_column trace_column_of(struct span heading)
     struct trace_column column = {.heading = heading, .domain = DOMAIN_SYS};
     struct words words = {0};
     struct span rest = heading;
-    for (struct span word; (word = take_word(&rest, &column.is_numbered)).size;)
+    for (struct span word; (word = take_word(&rest, &column)).size;)
         note_word(word, &column, &words);
     column.scale = words.unit ? words.unit->scale : NAN;
     /* In a heading of capitals alone, MW is milliwatts. */
@@ -179,19 +182,18 @@ static bool choose_for(struct trace_column *columns, size_t count, enum domain d
     for (size_t i = 0; i < count; i++)
         if (is_reading(&columns[i]) && columns[i].domain == domain && merit(&columns[i]) > best)
             best = merit(&columns[i]);
-    const struct trace_column *first = NULL;
     for (size_t i = 0; i < count; i++) {
         struct trace_column *column = &columns[i];
         if (!is_reading(column) || column->domain != domain || merit(column) != best)
             continue;
         bool is_part =
             column->is_numbered && column->has_domain && !column->is_vague && column->is_node == (domain == DOMAIN_SYS);
-        if (first && !is_part)
-            return error_set(err, ERR_INVALID, NULL,
-                             "'%.*s' and '%.*s' both read as power_%s: keep one, or head the parts of a domain like "
-                             "cpu0 [W] and cpu1 [W]",
-                             SPAN_SHOWN(first->heading), SPAN_SHOWN(column->heading), domain_names[domain]);
-        first = column;
+        for (const struct trace_column *other = columns; other < column; other++)
+            if (other->used && other->domain == domain && (!is_part || other->number == column->number))
+                return error_set(err, ERR_INVALID, NULL,
+                                 "'%.*s' and '%.*s' both read as power_%s: keep one, or head the parts of a domain "
+                                 "like cpu0 [W] and cpu1 [W]",
+                                 SPAN_SHOWN(other->heading), SPAN_SHOWN(column->heading), domain_names[domain]);
         column->used = true;
     }
     return true;
@@ -215,5 +217,28 @@ bool trace_columns_choose(struct trace_column *columns, size_t count, struct err
     for (int domain = 0; domain < DOMAIN_COUNT; domain++)
         if (!choose_for(columns, count, (enum domain)domain, err))
             return false;
+    return true;
+}
+
+/* A column "gpu" or "socket_id", or a cell like "package-0" under "domain". Under "host", gpu01 is only a name. */
+static bool names_a_part(const struct trace_column *column, struct span cell)
+{
+    if (column->kind != TRACE_SOURCE || column->domain != DOMAIN_SYS)
+        return column->kind == TRACE_SOURCE;
+    struct trace_column named = trace_column_of(cell);
+    return span_among(column->heading, "domain zone component device sensor channel") && cell.size &&
+           (named.domain != DOMAIN_SYS || named.kind == TRACE_OTHER);
+}
+
+bool trace_columns_check_sources(const struct trace_column *columns, const struct span *cells, size_t count,
+                                 struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; columns[i].used && !columns[i].has_domain && j < count; j++)
+            if (names_a_part(&columns[j], cells[j]))
+                return error_set(err, ERR_INVALID, NULL,
+                                 "beside '%.*s', '%.*s' may not be the whole node's: name its domain in its heading, "
+                                 "like system [W], cpu [W] or gpu [W]",
+                                 SPAN_SHOWN(columns[j].heading), SPAN_SHOWN(columns[i].heading));
     return true;
 }

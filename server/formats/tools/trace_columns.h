@@ -27,6 +27,7 @@ struct trace_column {
     bool has_quantity; /* else only a domain is named */
     bool is_vague;     /* has words that mean nothing here */
     bool is_numbered;  /* one of several sockets, GPUs or nodes */
+    unsigned number;   /* equal where the headings have the same digits */
     bool is_node;
     bool per_interval; /* joules since the row before */
     bool used;
@@ -36,3 +37,7 @@ struct trace_column trace_column_of(struct span heading);
 
 /* Marks as used the columns that make up each domain. Refuses those that cannot be told apart. */
 bool trace_columns_choose(struct trace_column *columns, size_t count, struct error *err);
+
+/* Refuses a reading without a domain, which would be the whole node's, if the row `cells` says it is a part's. */
+bool trace_columns_check_sources(const struct trace_column *columns, const struct span *cells, size_t count,
+                                 struct error *err);
