@@ -193,6 +193,13 @@ READ = {
     "trace of a dead node": (table("time,node1_w,node2_w", "0,100,0", "1,100,0"), {}, {"power_sys": 100},
                              "column_empty"),
     "trace of coarse stamps": (table("time,delta_j", "0,50", "0,50", "1,50", "1,50"), {}, {"power_sys": 100}, ""),
+    "trace with a row of units": (table("time,power,cpu", "ms,mW,J", "0,50000,0", "2000,50000,60"), {}, {
+        "runtime": 2, "power_sys": 50, "power_cpu": 30}, ""),
+    "trace with units in a comment": (table("# time power", "# [ms] [mW]", "0 50000", "2000 50000"), {}, {
+        "runtime": 2, "power_sys": 50}, ""),
+    "trace in capitals": (table("TIME,POWER [MW]", "0,5000", "1,5000"), {}, {"power_sys": 5}, "trace_assumed"),
+    "trace with a failed reading": (table("time,watts", "0,50", "1,4294967295", "2,50"), {}, {"runs": 1},
+                                    "power_implausible"),
     "trace in mega": (table("time,energy [MJ]", "0,0", "1000,1"), {}, {"power_sys": 1000}, ""),
     "sacct wrapped": (table("JobID|NNodes|ElapsedRaw|ConsumedEnergyRaw", "7|1|100|281474976710655"), {},
                       {"power_sys": None}, "energy_left_out"),

@@ -34,9 +34,6 @@ static const char *const HEADINGS[COLUMN_COUNT] = {
 /* Slurm's marks for "no value" are just below 2^32 and 2^64. */
 static const double NO_VALUE_32 = 4294967294.0, NO_VALUE_64 = 1e18;
 
-/* No node draws this much; a counter that wrapped round does. */
-static const double NODE_WATTS_MAX = 1e5;
-
 struct heading {
     char separator; /* a space for the form with fixed widths */
     size_t width;

@@ -7,6 +7,9 @@
 /* Energy counters advance about once a millisecond, so a shorter region than this gets no power. */
 #define ENERGY_SECONDS_MIN 0.01
 
+/* No node draws this much; a counter that wrapped round does. */
+#define NODE_WATTS_MAX 1e5
+
 struct lines {
     const struct input *input;
     struct span rest;

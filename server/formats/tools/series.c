@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "formats/tools/scan.h"
+
 /* A gap matters when it is this many times the other intervals' mean, and this share of the whole. */
 static const double GAP_RATIO = 10, GAP_SHARE = 0.05;
 static const double COVER_TOLERANCE = 0.1;
@@ -94,11 +96,23 @@ static void warn_of_gap(const struct series *series, struct run *run)
                  span);
 }
 
+static void warn_of_peak(const struct series *series, double watts, enum domain domain, struct run *run)
+{
+    for (size_t i = 0; i < series->count; i++)
+        watts = fmax(watts, series->values[i]);
+    if (watts > NODE_WATTS_MAX)
+        run_warn(
+            run, "power_implausible",
+            "%s reaches %.3g W, which no node draws: check the unit, and remove samples that mark a failed reading",
+            power_names[domain], watts);
+}
+
 void series_store(const struct series *series, double watts, enum domain domain, const char *tool, struct run *run)
 {
     if (!(watts > 0))
         return;
     run->power[domain] = watts;
+    warn_of_peak(series, watts, domain, run);
     if (series->count < 2)
         return;
     struct trace *trace = run_add_trace(run, domain, series->count);

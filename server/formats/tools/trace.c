@@ -249,6 +249,8 @@ static bool differentiate(const struct trace_column *column, struct series *seri
 static void warn_of_column(const struct trace_table *table, const struct trace_column *column,
                            const struct reading *reading, struct run *run)
 {
+    if (column->used && column->may_be_mega)
+        run_warn(run, "trace_assumed", "the M in the unit of '%.*s' is taken as milli", SPAN_SHOWN(column->heading));
     if (!table->has_heading)
         run_warn(run, "trace_assumed",
                  "without a heading, the columns are taken as seconds and the whole node's watts");

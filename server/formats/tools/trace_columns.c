@@ -154,9 +154,12 @@ struct trace_column trace_column_of(struct span heading)
         note_word(word, &column, &words);
     column.scale = words.unit ? words.unit->scale : NAN;
     /* In a heading of capitals alone, MW is milliwatts. */
-    for (size_t i = 0; words.mega && i < heading.size; i++)
-        if (islower((unsigned char)heading.at[i]))
+    column.may_be_mega = words.mega;
+    for (size_t i = 0; column.may_be_mega && i < heading.size; i++)
+        if (islower((unsigned char)heading.at[i])) {
             column.scale = words.unit->scale * 1e9;
+            column.may_be_mega = false;
+        }
     column.kind = scan_names_run_field(heading) ? TRACE_RUN_FIELD : kind_of(&column, &words);
     if (!heading.size)
         column.kind = TRACE_OTHER;
@@ -166,6 +169,20 @@ struct trace_column trace_column_of(struct span heading)
 static bool is_reading(const struct trace_column *column)
 {
     return column->kind == TRACE_WATTS || column->kind == TRACE_JOULES;
+}
+
+bool trace_column_take_unit(struct trace_column *column, struct span cell)
+{
+    struct trace_column unit = trace_column_of(cell);
+    if (isnan(unit.scale) || unit.is_vague || (is_reading(column) ? !is_reading(&unit) : unit.kind != column->kind))
+        return false;
+    if (isnan(column->scale)) {
+        column->kind = unit.kind;
+        column->scale = unit.scale;
+        column->has_quantity = unit.has_quantity;
+        column->may_be_mega = unit.may_be_mega;
+    }
+    return true;
 }
 
 /* Among a domain's columns the best stand: understood before vague, the whole before its numbered parts, named before

@@ -29,11 +29,15 @@ struct trace_column {
     bool is_numbered;  /* one of several sockets, GPUs or nodes */
     unsigned number;   /* equal where the headings have the same digits */
     bool is_node;
+    bool may_be_mega;  /* MW or MJ among capitals, taken as milli */
     bool per_interval; /* joules since the row before */
     bool used;
 };
 
 struct trace_column trace_column_of(struct span heading);
+
+/* Returns whether `cell` is a unit that fits the column, which takes it unless its heading has one. */
+bool trace_column_take_unit(struct trace_column *column, struct span cell);
 
 /* Marks as used the columns that make up each domain. Refuses those that cannot be told apart. */
 bool trace_columns_choose(struct trace_column *columns, size_t count, struct error *err);

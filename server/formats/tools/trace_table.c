@@ -8,14 +8,16 @@ enum { PREAMBLE_LINES = 40, DAY_S = 86400 };
 /* Seconds since 1970 have had ten digits since 2001. */
 static const double EPOCH_LEAST = 1e9, EPOCH_MOST = 4e9;
 
-/* Between blanks, "Time (s)" is one heading and "2025-03-01 10:00:00" one cell. */
+/* Between blanks, "Time (s)" is one heading and "2025-03-01 10:00:00" one cell; "(s) (W)" is a row of units. */
 static size_t split_at_blanks(struct span line, struct span *cells, bool joins_dates)
 {
     size_t count = 0;
+    bool all_bracketed = span_starts(span_trim(line), "(") || span_starts(span_trim(line), "[");
     for (struct span word; count < TRACE_COLUMNS_MAX && (word = span_word(&line)).size;) {
         struct span *last = count ? &cells[count - 1] : NULL;
         struct span joined = last ? (struct span){last->at, (size_t)(word.at + word.size - last->at)} : word;
-        if (last && (word.at[0] == '(' || word.at[0] == '[' || (joins_dates && scan_moment(joined) != MOMENT_ABSENT)))
+        bool is_unit = !all_bracketed && (word.at[0] == '(' || word.at[0] == '[');
+        if (last && (is_unit || (joins_dates && scan_moment(joined) != MOMENT_ABSENT)))
             *last = joined;
         else
             cells[count++] = word;
@@ -85,6 +87,28 @@ static bool names_run_field(const struct trace_table *table)
     return false;
 }
 
+static bool has_digit(struct span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (span_is_digits(span_first(span_from(text, i), 1)))
+            return true;
+    return false;
+}
+
+/* Units may stand in a row of their own below the heading, also behind a '#'. */
+static void take_units(struct trace_table *table)
+{
+    struct lines lines = table->lines;
+    struct span line;
+    if (!lines_next(&lines, &line) || has_digit(line))
+        return;
+    span_skip(&line, "#");
+    split(table, line);
+    for (size_t i = 0; table->cell_count == table->width && i < table->width; i++)
+        if (trace_column_take_unit(&table->columns[i], table->cells[i]))
+            table->lines = lines;
+}
+
 bool trace_table_open(struct trace_table *table, struct lines lines)
 {
     struct span line;
@@ -105,6 +129,7 @@ bool trace_table_open(struct trace_table *table, struct lines lines)
             run_table_width = table->cell_count;
         if (take_heading(table)) {
             table->lines = lines;
+            take_units(table);
             /* A heading in a comment need not be separated as its rows are. */
             while (is_comment && lines_next(&lines, &line) && (!span_trim(line).size || span_starts(line, "#")))
                 continue;
