@@ -245,6 +245,8 @@ REFUSED = {
     "PAPI ranks or runs": (OLD_PAPI * 2, {}, None, "num_mpi=2"),
     "perf energy alone": (ENERGY_ONLY, {}, None, "runtime=SECONDS"),
     "perf damaged number": (human("   1,23,4,567      cycles"), {}, 3, "damaged"),
+    "perf behind labels": ("".join(f"0: {line}\n" for line in human("   100      cycles").splitlines()), {}, 1,
+                           "label"),
     "perf cut short": (PERF_CSV + "123,,cache-mi", {}, 11, "cut short"),
     "LIKWID cut short": (fixture("likwid/mpirun.txt").split("300")[0], {}, 5, "damaged"),
     "GEOPM cut short": (fixture("geopm/report.txt").rsplit("Application", 1)[0], {}, None, "cut short"),

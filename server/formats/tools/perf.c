@@ -24,6 +24,12 @@ static bool is_title(struct span line)
     return span_starts(line, TITLE) && (span_ends(line, ":") || !span_has(line, ","));
 }
 
+/* srun --label and mpirun --tag-output put the rank before each line. Such a log is recognised to be refused. */
+static bool is_labelled_title(struct span line)
+{
+    return span_ends(span_word(&line), ":") && is_title(span_trim(line));
+}
+
 static bool is_started(struct span line)
 {
     return span_skip(&line, STARTED) && scan_moment(span_trim(line)) != MOMENT_ABSENT;
@@ -53,6 +59,8 @@ bool perf_recognises(const struct input *input)
 {
     if (scan_finds(input, TITLE, is_title) || scan_finds(input, " counts ", is_interval_heading) ||
         scan_finds(input, "\"counter-value\"", is_json_row))
+        return true;
+    if (scan_finds(input, TITLE, is_labelled_title))
         return true;
     size_t width = scan_table_width(input);
     if (!width && scan_finds(input, STARTED, is_started))
@@ -223,6 +231,9 @@ static bool take_line(struct perf_file *file, struct span line, struct error *er
         file->started_at = scan_moment(span_trim(span_from(text, sizeof STARTED - 1)));
         return ok;
     }
+    if (is_labelled_title(text))
+        return error_set(err, ERR_UNREADABLE, NULL,
+                         "a rank's label stands before perf's lines: record with `perf stat -o FILE`, a file a node");
     if (span_starts(text, TITLE))
         return take_title(file, text, err);
     if (file->in_block && span_has(text, " seconds time elapsed"))
