@@ -82,6 +82,8 @@ READ = {
     "perf last run's counts": (human("   3000000000 ns   duration_time"), {}, {"runtime": 2}, "repeats_disagree"),
     "perf raw energy": (human("   351,217,188      power/energy-pkg/"), {}, {"power_cpu": None}, "energy_left_out"),
     "perf after a long log": ("a line of the program\n" * 40000 + human("   100      cycles"), {}, {CYC: 100}, ""),
+    "perf of a script": (human("   100      cycles").replace("./a", "python3 -c import os,sys\nos.sync()"), {},
+                         {CYC: 100, "runtime": 2}, ""),
     "perf after a table": ("threads,runtime\n4,2.0\n" + human("   100      cycles"), {}, {CYC: 100}, ""),
     "perf CSV": (PERF_CSV, {"runtime": 9}, {
         CYC: 12e9, "cpu/event=0x24,umask=0x3f/": 7000, "runtime": 2, "power_cpu": 50}, "not_counted"),

@@ -19,9 +19,11 @@ struct perf_file {
     size_t rows;
 };
 
+/* The command is quoted, and may go on in the next lines. */
 static bool is_title(struct span line)
 {
-    return span_starts(line, TITLE) && (span_ends(line, ":") || !span_has(line, ","));
+    bool in_command = span_split(line, '\'', NULL, 0) % 2 == 0;
+    return span_starts(line, TITLE) && (span_ends(line, ":") || !span_has(line, ",") || in_command);
 }
 
 /* srun --label and mpirun --tag-output put the rank before each line. Such a log is recognised to be refused. */
