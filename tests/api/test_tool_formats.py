@@ -109,6 +109,7 @@ READ = {
                                          {CYC: 30}, "intervals_missing"),
     "perf CSV interval after output": (socket_joules((1, 0)) + "working..." + socket_joules((2, 0), (3, 0)), {},
                                        {"power_cpu": 50}, ""),
+    "perf JSON after output": ("step 5 ..." + fixture("perf/lines.json"), {}, {CYC: 750, "runtime": 1.25}, ""),
     "perf interval after output": (table("#   time   counts unit events", "     1.000000000     10      cycles",
                                          "took 1.500000000     99      steps", "50%     2.000000000     20   cycles"),
                                    {}, {CYC: 30, "counters": 1, "runtime": 2}, ""),

@@ -118,7 +118,7 @@ static bool same_event(const struct perf_row *a, const struct perf_row *b)
 static bool parse_row_after_output(const struct perf_file *file, struct span line, struct perf_row *row)
 {
     return !file->in_block && perf_row_after_text(line, row) &&
-           (row->form == PERF_CSV || (file->rows && same_event(row, &file->first)));
+           (row->form != PERF_HUMAN || (file->rows && same_event(row, &file->first)));
 }
 
 /* On stderr nothing parts two executions in CSV or JSON but the first event coming again. It also comes again when it

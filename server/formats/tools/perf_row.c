@@ -322,6 +322,9 @@ bool perf_row_csv(struct span line, struct perf_row *row)
 
 bool perf_row_after_text(struct span line, struct perf_row *row)
 {
+    const char *brace = line.size ? memrchr(line.at, '{', line.size) : NULL;
+    if (brace && perf_row_json(span_from(line, (size_t)(brace - line.at)), row))
+        return true;
     struct span from = {0};
     for (struct span rest = line, word; (word = span_word(&rest)).size;) {
         size_t size = digits_at(word) + 1 + STAMP_DECIMALS;

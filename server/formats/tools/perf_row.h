@@ -23,5 +23,5 @@ bool perf_row_human(struct span line, struct perf_row *row);
 bool perf_row_csv(struct span line, struct perf_row *row);
 bool perf_row_json(struct span line, struct perf_row *row);
 
-/* An interval's row, human or CSV, at the end of a line of other text. perf pads its stamp with blanks. */
+/* A JSON row, or an interval's row with the blanks before its stamp, at the end of a line of other text. */
 bool perf_row_after_text(struct span line, struct perf_row *row);
