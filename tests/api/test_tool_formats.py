@@ -96,6 +96,8 @@ READ = {
     "perf CSV groups": ("10,,cycles,5,50.00\n4,,r01,5,50.00\n12,,cycles,6,50.00\n5,,r02,6,50.00\n", {},
                         {"runs": 1, "r02": 5}, "repeated_event"),
     "perf totals after intervals": ("1.000000000,10,,cycles,5,100.00\n90,,cycles,6,100.00\n", {}, {"runs": 2}, ""),
+    "perf summary that differs": ("1.000000000,10,,cycles,5,100.00\nsummary,90,,cycles,6,100.00\n", {},
+                                  {"runs": 1, CYC: 10}, ""),
     "perf with a stray line": (PERF_CSV + "5 apples, 3 pears\n", {}, {CYC: 12e9}, "line_left_out"),
     "perf CSV appended, equally long": ("10,,cycles,5,100.00\n4,,r01,5,100.00\n" * 2, {}, {"runs": 2}, ""),
     "perf per thread": (human("     heat-71     100      cycles", " heat io 2-72      20      cycles"), {},

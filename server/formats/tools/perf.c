@@ -152,6 +152,7 @@ static bool is_summary_row(struct perf_file *file, const struct perf_row *row)
 {
     if (!(file->tally.interval_end > 0) || !isnan(row->stamp))
         return false;
+    file->in_summary = file->in_summary || row->is_summary;
     if (file->in_summary || file->in_block)
         return true;
     double total = file->tally.events[0].total;

@@ -267,7 +267,8 @@ static bool row_from_cells(struct cells *cells, struct perf_row *row)
 {
     *row = row_of(PERF_CSV);
     struct span second = peek(cells, 1);
-    if (span_is(peek(cells, 0), "summary"))
+    row->is_summary = span_is(peek(cells, 0), "summary");
+    if (row->is_summary)
         take(cells, 1);
     else if (is_stamp(peek(cells, 0), 1) && second.size &&
              (digits_at(second) || skip_missing(&second) || is_cpu_group(second) || is_single_place(second)))

@@ -10,7 +10,8 @@ struct perf_row {
     double stamp;      /* the end of its interval in seconds, or NAN */
     struct span place; /* a CPU, socket or thread; empty for the whole */
     bool is_thread;
-    double value; /* NAN if not counted; task-clock and cpu-clock in msec */
+    bool is_summary; /* a CSV row that says so in place of its stamp */
+    double value;    /* NAN if not counted; task-clock and cpu-clock in msec */
     struct span unit, event, cgroup;
     double counted_ns; /* how long the event was counted, or NAN */
     double share;      /* percent of the time that it was counted */
