@@ -1,6 +1,6 @@
 # Method auto beside nine standard regressors, on MuMMI's STREAM runs and each DATASETS/*/runs.csv: their errors
 # (bench-accuracy, which also tries the scaling models) and their speed (bench-models).
-BENCH_MODELS = $(INSTALL_PACKAGES) python3-scipy python3-sklearn python3-xgboost && \
+BENCH_MODELS = $(INSTALL_PACKAGES) python3-scipy python3-sklearn python3-xgboost wrk && \
     JOULEBOOK_BUILD=$(BUILD) PYTHONPATH=tests/api OPENBLAS_NUM_THREADS=1 $(PYTHON)
 
 .PHONY: bench-accuracy bench-models

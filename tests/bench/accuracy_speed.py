@@ -12,6 +12,7 @@ import numpy as np
 
 from accuracy_peers import POWERS, daemon, data_sets, peer_inputs, peer_predictions, peers, print_heading, print_row
 from counter_runs import mummi_equation, mummi_held_out, rate_runs
+from speed_lab import requests_per_second
 
 TARGETS = ["runtime", *POWERS[:3]]
 
@@ -46,14 +47,15 @@ def time_auto(server, name, runs, targets):
     model, inputs = server.fit(runs=ids, targets=targets[:1]), peer_inputs(runs)
     trees = peers()["extra trees"].fit(inputs, [run[targets[0]] for run in runs])
     body = json.dumps({key: runs[0].get(key) for key in ("runtime", "frequency", "counters")}).encode()
+    path, theirs = f"/api/v1/models/{model['id']}/predict", seconds(lambda: trees.predict(inputs[:1]), number=30)
+    rate = requests_per_second(server, path, f"wrk.method = 'POST'\nwrk.body = '{body.decode()}'", connections=1)
+    compare("auto predict, one at a time from wrk; extra trees", 1 / rate, theirs)
     with contextlib.closing(server.connect()) as link:
         def ask():
-            link.request("POST", f"/api/v1/models/{model['id']}/predict", body,
-                         {"Authorization": f"Bearer {server.token}"})
+            link.request("POST", path, body, {"Authorization": f"Bearer {server.token}"})
             assert b"predictions" in link.getresponse().read()
 
-        compare("auto predict, Python's client included; extra trees", seconds(ask, number=300),
-                seconds(lambda: trees.predict(inputs[:1]), number=30))
+        compare("auto predict, Python's client included; extra trees", seconds(ask, number=300), theirs)
 
 
 def main():

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -67,10 +68,11 @@ def upload(server, path):
     curl(server, "/runs", "-X", "POST", "-T", path)
 
 
-def requests_per_second(server, path, lua=""):
-    script = server.folder / "wrk.lua"
-    script.write_text(f"wrk.headers.Authorization = 'Bearer {server.token}'\n{lua}\n")
-    report = subprocess.check_output(["wrk", "-t1", "-c8", "-d3s", "-s", script, server.url + path], text=True)
+def requests_per_second(server, path, lua="", connections=8):
+    with tempfile.NamedTemporaryFile("w") as script:
+        print(f"wrk.headers.Authorization = 'Bearer {server.token}'\n{lua}", file=script, flush=True)
+        report = subprocess.check_output(["wrk", "-t1", f"-c{connections}", "-d3s", "-s", script.name,
+                                          server.url + path], text=True)
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     return float(re.search(r"Requests/sec:\s*(\S+)", report)[1])
 
