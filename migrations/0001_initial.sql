@@ -121,7 +121,7 @@ CREATE TABLE run (
     UNIQUE (identity, copy)
 );
 CREATE INDEX run_by_group ON run (group_id, id);
-CREATE INDEX run_by_upload ON run (upload);
+CREATE INDEX run_by_upload ON run USING brin (upload) WITH (autosummarize = on);
 CREATE INDEX run_later_copies ON run (identity) WHERE copy > 0;
 COMMENT ON TABLE run IS 'One execution. NULL is not measured. Rates and energy are derived, never stored.';
 COMMENT ON COLUMN run.identity IS 'The hash of the run as first uploaded.';

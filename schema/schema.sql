@@ -794,7 +794,7 @@ CREATE INDEX run_alias_by_run ON joulebook.run_alias USING btree (run_id);
 
 CREATE INDEX run_by_group ON joulebook.run USING btree (group_id, id);
 
-CREATE INDEX run_by_upload ON joulebook.run USING btree (upload);
+CREATE INDEX run_by_upload ON joulebook.run USING brin (upload) WITH (autosummarize='on');
 
 CREATE INDEX run_later_copies ON joulebook.run USING btree (identity) WHERE (copy > 0);
 

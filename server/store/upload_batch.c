@@ -141,15 +141,15 @@ static const char copy_runs_sql[] =
 static const char copy_power_sql[] =
     "COPY power_result (run_id, power_sys, power_cpu, power_mem, power_gpu) FROM STDIN (FORMAT binary)";
 
-/* Under the lock, runs go in by id, which keeps the table in the order it is read in. Otherwise they go in by identity,
- * so that two uploads of the same runs cannot each wait for the other. */
+/* Runs go in by identity: two uploads of the same runs then cannot each wait for the other, and the largest index is
+ * written page after page. */
 static bool copy_runs(struct db *db, struct upload_progress *progress, const struct run_batch *batch,
                       const struct sorted_run *sorted, struct error *err)
 {
     struct buffer *rows = &progress->rows;
     buffer_clear(rows);
     for (size_t i = 0; i < batch->run_count; i++) {
-        const struct batch_run *run = progress->locked ? &batch->runs[i] : sorted[i].run;
+        const struct batch_run *run = sorted[i].run;
         if (!run->is_new)
             continue;
         wire_row(rows, 5 + RUN_VALUE_COUNT);
