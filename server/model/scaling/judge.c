@@ -255,6 +255,14 @@ static double error_score(const struct judge *judge, double squared_error)
     return freedom / 2 * log((squared_error + noise_floor * noise_floor) / judge->variation);
 }
 
+/* Least where the held-out error is no more than that of the fit. */
+static double full_score(const struct judge *judge, double cost, double fitted, double held_out)
+{
+    double unbiased = fitted * (double)judge->rows / (double)(judge->rows - judge->factored.count);
+    return cost + held_out_share * error_score(judge, fmax(held_out, fitted)) +
+           (1 - held_out_share) * error_score(judge, unbiased);
+}
+
 double judge_score(struct judge *judge, const struct shape *shape, double bound)
 {
     if (shape->count >= judge->rows || !factorise(judge, shape))
@@ -269,16 +277,14 @@ double judge_score(struct judge *judge, const struct shape *shape, double bound)
     double cost = basis_cost(judge->basis, shape, idle_terms(judge, coefficients, fitted));
     for (size_t t = 0; t < shape->count && !judge->basis->exponential; t++)
         cost += coefficients[t] < 0 ? negative_cost : 0;
+    if (full_score(judge, cost, fitted, fitted) >= bound)
+        return INFINITY;
 
     double single = leave_one_out_error(judge), error = single;
     for (size_t e = 0; e < judge->edge_count && isfinite(error); e++)
         error += judge->edges[e].share / (double)judge->basis->sample->variable_count *
                  (edge_error(judge, &judge->edges[e]) - single);
-    if (!isfinite(error))
-        return INFINITY;
-    double unbiased = fitted * (double)judge->rows / (double)(judge->rows - shape->count);
-    return cost + held_out_share * error_score(judge, fmax(error, fitted)) +
-           (1 - held_out_share) * error_score(judge, unbiased);
+    return isfinite(error) ? full_score(judge, cost, fitted, error) : INFINITY;
 }
 
 bool judge_fit(struct judge *judge, const struct shape *shape, struct formula *formula)
