@@ -81,15 +81,6 @@ def test_the_summary_has_the_formula_and_what_a_plot_needs(threads):
     assert [(tried["parameter"], tried["from"]) for tried in runtime["error"]["extrapolation"]] == [("num_omppn", 32)]
 
 
-@pytest.mark.parametrize("variables", [3, 5])
-def test_a_flat_target_has_a_plain_formula(fit, variables):
-    chance = random.Random(1)
-    model = fit({"parameters": dict(zip("abcde", values)), "runtime": 100 + values[0] / 100, "power_sys": 100,
-                 "power_cpu": chance.gauss(80, 0.4)} for values in itertools.product([10, 20, 40], repeat=variables))
-    assert (model.formula(), model.formula("power_sys")) == ("runtime = 100 + 0.01 * a", "power_sys = 100")
-    assert float(model.formula("power_cpu").removeprefix("power_cpu = ")) == pytest.approx(80, abs=0.2)
-
-
 def test_settings_doubled_one_at_a_time_do_not_explain_a_constant(fit):
     model = fit({"num_mpi": ranks, "num_omppn": threads, "frequency": frequency, "runtime": 100}
                 for ranks, threads, frequency in [(2, 1, 1), (4, 1, 1), (2, 2, 1), (2, 1, 2)])

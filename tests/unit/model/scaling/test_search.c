@@ -14,7 +14,7 @@
 
 enum { PLANTED_VARIABLES = 3, PLANTED_TERMS = 3 };
 
-static const char *const labels[PLANTED_VARIABLES] = {"p", "n", "f"};
+static const char *const labels[] = {"p", "n", "f", "a", "b"};
 
 struct planted {
     size_t variable_count;
@@ -146,6 +146,43 @@ static void chooses_on_a_part_of_a_large_sample(void **state)
     assert_prints(&curve.formula, "7 + 2 * n / p");
 }
 
+/* Every combination of 10, 20 and 40, with values that depend on the first variable at most. */
+static struct formula search_flat(size_t variable_count, double slope, double noise, uint64_t seed)
+{
+    struct sample sample = {.count = (size_t)pow(3, (double)variable_count), .variable_count = variable_count};
+    struct random random = {seed};
+    sample.points = memory_new(sample.count, sizeof *sample.points);
+    for (size_t i = 0; i < sample.count; i++) {
+        struct point *point = &sample.points[i];
+        for (size_t v = 0, rest = i; v < variable_count; v++, rest /= 3)
+            point->x[v] = 10 << rest % 3;
+        point->y = 100 + slope * point->x[0] + noise * (2 * random_uniform(&random) - 1);
+        point->weight = 1;
+    }
+    struct curve curve;
+    search_curve(&sample, &curve);
+    free(sample.points);
+    return curve.formula;
+}
+
+static void a_flat_target_has_a_plain_formula(void **state)
+{
+    (void)state;
+    for (size_t variable_count = 3; variable_count <= 5; variable_count += 2) {
+        struct formula sloped = search_flat(variable_count, 0.01, 0, 1);
+        assert_prints(&sloped, "100 + 0.01 * p");
+        struct formula constant = search_flat(variable_count, 0, 0, 1);
+        assert_prints(&constant, "100");
+        unsigned plain = 0;
+        for (uint64_t seed = 1; seed <= 4; seed++) {
+            struct formula noisy = search_flat(variable_count, 0, 1, seed);
+            plain += noisy.term_count == 1 &&
+                     fabs(formula_value(&noisy, (double[VARIABLES_MAX]){1, 1, 1, 1, 1}) - 100) < 0.5;
+        }
+        assert_in_range(plain, 3, 4); /* noise may now and then earn a term */
+    }
+}
+
 static void a_falling_line_never_goes_below_zero(void **state)
 {
     (void)state;
@@ -181,6 +218,7 @@ int main(void)
         cmocka_unit_test(exact_values_give_the_exact_formula),
         cmocka_unit_test(finds_an_exponent_that_is_not_on_the_list),
         cmocka_unit_test(chooses_on_a_part_of_a_large_sample),
+        cmocka_unit_test(a_flat_target_has_a_plain_formula),
         cmocka_unit_test(a_falling_line_never_goes_below_zero),
         cmocka_unit_test(prints_thirds_and_logarithms),
     };
