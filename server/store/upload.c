@@ -15,6 +15,7 @@ enum { SMALL_BODY_SIZE = 256 * 1024, BATCH_RUNS = 8192, BATCH_SIZE = 4 << 20 };
 struct upload {
     struct upload_progress progress;
     struct db *db; /* NULL while a small body is read */
+    bool locked;   /* holds the lock that large uploads take turns on */
     struct run_batch batches[2];
     struct run_batch *filling, *writing;
     pthread_t writer;
@@ -51,9 +52,9 @@ static bool hand_over(struct upload *upload, struct error *err)
 {
     if (!join_writer(upload, err))
         return false;
-    if (!upload->progress.locked && !upload->progress.request->dry_run && !db_script(upload->db, begin_large_sql, err))
+    if (!upload->locked && !upload->progress.request->dry_run && !db_script(upload->db, begin_large_sql, err))
         return false;
-    upload->progress.locked = true;
+    upload->locked = true;
     upload->writing = upload->filling;
     upload->filling = &upload->batches[upload->filling == &upload->batches[0]];
     if (pthread_create(&upload->writer, NULL, write_behind, upload) == 0)
@@ -75,7 +76,6 @@ static bool take(void *context, struct run *run, struct error *err)
 
 static void start_attempt(struct upload_progress *progress)
 {
-    progress->locked = false;
     progress->new_upload = 0;
     buffer_clear(&progress->claimed);
     buffer_clear(&progress->result->ids);
@@ -94,6 +94,7 @@ static bool read_and_write(struct db *db, void *context, struct error *err)
     struct upload *upload = context;
     const struct upload_request *request = upload->progress.request;
     start_attempt(&upload->progress);
+    upload->locked = false;
     run_batch_clear(upload->filling);
     bool read = request->read(request->context, take, upload, err);
     struct error ignored;

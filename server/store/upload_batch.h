@@ -8,7 +8,6 @@
 struct upload_progress {
     const struct upload_request *request;
     struct upload_result *result;
-    bool locked;           /* holds the lock that large uploads take turns on */
     bool careful;          /* duplicates have been met, in this attempt or an earlier one */
     int64_t new_upload;    /* the id given to its new runs, once there are any */
     struct buffer claimed; /* a bit a run id: the stored runs that its rows stand for */
