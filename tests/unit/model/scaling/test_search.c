@@ -173,13 +173,15 @@ static void a_flat_target_has_a_plain_formula(void **state)
         assert_prints(&sloped, "100 + 0.01 * p");
         struct formula constant = search_flat(variable_count, 0, 0, 1);
         assert_prints(&constant, "100");
-        unsigned plain = 0;
         for (uint64_t seed = 1; seed <= 4; seed++) {
-            struct formula noisy = search_flat(variable_count, 0, 1, seed);
-            plain += noisy.term_count == 1 &&
-                     fabs(formula_value(&noisy, (double[VARIABLES_MAX]){1, 1, 1, 1, 1}) - 100) < 0.5;
+            struct formula noisy = search_flat(variable_count, 0, 0.7, seed); /* a standard deviation of 0.4 */
+            struct buffer text = {0};
+            char *end = NULL;
+            formula_print(&text, &noisy, labels);
+            assert_true(fabs(strtod(buffer_text(&text), &end) - 100) <= 0.2);
+            assert_string_equal(end, "");
+            buffer_free(&text);
         }
-        assert_in_range(plain, 3, 4); /* noise may now and then earn a term */
     }
 }
 
